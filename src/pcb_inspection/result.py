@@ -1,0 +1,112 @@
+"""What an inspection returns."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, field
+from enum import Enum
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import numpy as np
+
+Box = tuple[float, float, float, float]
+
+
+class _Text(str, Enum):
+    def __str__(self) -> str:
+        return str(self.value)
+
+
+class Verdict(_Text):
+    PASS = "pass"
+    FAIL = "fail"
+    ERROR = "error"
+
+
+class Reason(_Text):
+    """Why a board did not pass."""
+
+    NONE = ""
+    DEFECTS = "defects"
+    WIDESPREAD_DIFFERENCE = "widespread_difference"
+
+    BAD_IMAGE = "bad_image"
+    TOO_LARGE = "too_large"
+    NO_BOARD = "no_board"
+    WRONG_BOARD = "wrong_board"
+    MIRRORED = "mirrored"
+    POOR_FIT = "poor_fit"
+    OUT_OF_VIEW = "out_of_view"
+    TOO_DARK = "too_dark"
+    GLARE = "glare"
+    BLURRED = "blurred"
+    NO_COLOR = "no_color"
+
+    BAD_DEPTH = "bad_depth"
+    DEPTH_MISSING = "depth_missing"
+    DEPTH_HOLED = "depth_holed"
+    DEPTH_STALE = "depth_stale"
+    DEPTH_UNIT = "depth_unit"
+    DEPTH_COARSE = "depth_coarse"
+
+    COLOR_MISSING = "color_missing"
+    QUEUE_FULL = "queue_full"
+    NOT_READY = "not_ready"
+    TIMEOUT = "timeout"
+    INTERNAL_ERROR = "internal_error"
+
+
+@dataclass(frozen=True)
+class Defect:
+    """One defect. Boxes run along pixel edges, so the first pixel alone is (0, 0, 1, 1).
+
+    Lengths in mm are None when the recipe has no scale. `center_mm` is measured from the golden image's top left
+    corner, x to the right and y down, so it is the same however the board lay.
+    """
+
+    label: str
+    score: float
+    box_xyxy: Box  # in the capture as it came
+    golden_box_xyxy: Box
+    center_mm: tuple[float, float] | None = None
+    size_mm: tuple[float, float] | None = None
+    height_change_mm: float | None = None  # against the golden board, positive upwards; None without depth
+
+
+@dataclass(frozen=True)
+class BoardPose:
+    """Where the board lay in the capture."""
+
+    center_px: tuple[float, float]
+    rotation_deg: float  # from the golden board, anticlockwise as seen in the image, -180 to 180
+    distance_m: float | None = None  # from the camera to the bare surface at the centre; None without depth
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """The one verdict on one board."""
+
+    verdict: Verdict
+    reason: Reason = Reason.NONE
+    message: str = ""  # the reason in words, with what was measured
+    defects: list[Defect] = field(default_factory=list)
+    golden_from_image: np.ndarray | None = None  # 3×3, on pixel centres as in OpenCV; None if no board was found
+    pose: BoardPose | None = None
+    timings_ms: dict[str, float] = field(default_factory=dict)  # by stage, and "total"
+    recipe_id: str = ""
+    model_id: str = ""
+    simulated: bool = False
+    anomaly_score: float | None = None  # the strongest difference from the good boards; 1 is the recipe's limit
+    heat_map: np.ndarray | None = None  # that score by place, at low resolution, covering the golden image
+    network_share: float = 0.0  # area of the windows that reached the network, over the board's area
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything but the heat map, as values that JSON can hold."""
+        return {
+            **{name: value for name, value in vars(self).items() if name != "heat_map"},
+            "verdict": self.verdict.value,
+            "reason": self.reason.value,
+            "defects": [asdict(defect) for defect in self.defects],
+            "golden_from_image": None if self.golden_from_image is None else self.golden_from_image.tolist(),
+            "pose": None if self.pose is None else asdict(self.pose),
+        }
