@@ -1,0 +1,67 @@
+"""One build of a design: each part placed and soldered a little differently."""
+
+from __future__ import annotations
+
+import cmath
+from dataclasses import dataclass, field
+
+from .chance import Chance
+from .design import Part
+from .shapes import Group, Pose, Shape, Solid
+
+
+@dataclass(frozen=True)
+class Variation:
+    """Standard deviations between good boards. Every draw is cut off at two of them."""
+
+    placement_mm: float = 0.015  # along each axis
+    rotation_rad: float = 0.007  # less for a large part, whose ends move no more than its centre
+    solder: float = 0.08  # share of the joint's height
+
+
+@dataclass
+class Mounted:
+    """A part as built. Defects change these fields."""
+
+    part: Part
+    pose: Pose
+    lands: list[Solid]
+    pins: list[Solid]
+    present: bool = True
+
+    def shapes(self) -> list[Shape]:
+        marking = [] if self.part.marking is None else [self.part.marking]
+        return [*self.pins, *self.part.package.body, *marking]
+
+
+@dataclass
+class Assembly:
+    bare: list[Shape]
+    mounted: list[Mounted]
+    extras: list[Group] = field(default_factory=list)  # bridges and dirt
+
+    def scene(self) -> list[Group]:
+        """Everything to paint, from the bottom up."""
+        lands, parts = [], []
+        for item in self.mounted:
+            reach = abs(item.part.package.size) / 2 + 0.1
+            lands.append(Group(item.lands, item.part.pose, reach))
+            if item.present:
+                parts.append(Group(item.shapes(), item.pose, reach))
+        return [Group(self.bare), *lands, *parts, *self.extras]
+
+
+def assemble(bare: list[Shape], parts: list[Part], variation: Variation, chance: Chance) -> Assembly:
+    """A good board."""
+    mounted = []
+    for part in parts:
+        package = part.package
+        rotation = chance.spread(min(variation.rotation_rad, 2 * variation.placement_mm / abs(package.size)))
+        pose = part.pose.after(Pose(chance.scatter(variation.placement_mm), cmath.rect(1, rotation)))
+        lands = [_soldered(land, 1 + chance.spread(variation.solder)) for land in package.lands]
+        mounted.append(Mounted(part, pose, lands, list(package.pins)))
+    return Assembly(bare, mounted)
+
+
+def _soldered(land: Solid, amount: float) -> Solid:
+    return land._replace(heights=tuple([height * amount for height in land.heights]))
