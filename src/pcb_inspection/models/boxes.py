@@ -1,0 +1,37 @@
+"""From a network's many overlapping boxes to one for each defect."""
+
+import numpy as np
+
+SAME_DEFECT_IOU = 0.45
+VOTER_IOU = 0.7
+MAX_DETECTIONS = 100
+
+
+def suppress(predictions: np.ndarray, min_score: float) -> list[np.ndarray]:
+    """(N, anchors, 4 + labels) to one float32 (n, 6) array a window: x1, y1, x2, y2, score, class; best first.
+
+    Suppression ignores the class, because a defect has one name. The boxes that agree closely with a kept one vote on
+    its sides.
+    """
+    # Label by label, because NumPy is slow to reduce a short last axis.
+    best = np.maximum.reduce([predictions[..., column] for column in range(4, predictions.shape[2])])
+    if not np.isfinite(best).all():
+        raise FloatingPointError("the network gave scores that are not finite")
+    return [_suppress_window(rows[scores >= min_score]) for rows, scores in zip(predictions, best, strict=True)]
+
+
+def _suppress_window(rows: np.ndarray) -> np.ndarray:
+    boxes, scores = rows[:, :4], rows[:, 4:].max(1)
+    areas = (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
+    waiting = scores.copy()
+    kept: list[tuple] = []
+    while waiting.any() and len(kept) < MAX_DETECTIONS:
+        top = waiting.argmax()
+        sides = np.maximum(np.minimum(boxes[top, 2:], boxes[:, 2:]) - np.maximum(boxes[top, :2], boxes[:, :2]), 0)
+        shared = sides[:, 0] * sides[:, 1]
+        iou = shared / (areas[top] + areas - shared + 1e-9)
+        iou[top] = 1
+        votes = waiting * (iou >= VOTER_IOU)
+        kept.append((*(votes @ boxes / votes.sum()), scores[top], rows[top, 4:].argmax()))
+        waiting[iou >= SAME_DEFECT_IOU] = 0
+    return np.array(kept, np.float32).reshape(-1, 6)
