@@ -5,6 +5,7 @@ from .orders import HARD_CASES, MAX_DEFECTS
 from .sensor import CAMERAS, Camera, darkened, noisy
 from .simulator import Board, Simulator, TrueDefect
 from .styles import HELD_OUT_STYLE, STYLES
+from .windows import TrainingWindow, training_window
 
 __all__ = [
     "CAMERAS",
@@ -16,7 +17,9 @@ __all__ = [
     "Board",
     "Camera",
     "Simulator",
+    "TrainingWindow",
     "TrueDefect",
     "darkened",
     "noisy",
+    "training_window",
 ]

@@ -3,6 +3,7 @@
 import cmath
 import math
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 
@@ -44,10 +45,11 @@ def copper(floor: Floor, chance: Chance, width_mm: float, most: int, poured: boo
         for land in part.package.lands or part.package.pins
     ]
     owners = {_cell(start): index for index, (start, _, _) in enumerate(starts)}
-    segments, vias = [], []
+    segments: list[tuple[complex, complex]] = []
+    vias = []
     for index in chance.sample(range(len(starts)), min(most, round(0.85 * len(starts)))):
         points = _route(*starts[index], index, owners, floor.size, chance)
-        segments += zip(points, points[1:], strict=False)
+        segments += pairwise(points)
         end = points[-1]
         if not any(x1 - 0.2 < end.real < x2 + 0.2 and y1 - 0.2 < end.imag < y2 + 0.2 for x1, y1, x2, y2 in floor.taken):
             vias.append((end, end))

@@ -16,6 +16,7 @@ class Variation:
 
     placement_mm: float = 0.015  # along each axis
     rotation_rad: float = 0.007  # less for a large part, whose ends move no more than its centre
+    seating_mm: float = 0.008  # of a body's height; leads vary half as much
     solder: float = 0.08  # share of the joint's height
 
 
@@ -27,11 +28,12 @@ class Mounted:
     pose: Pose
     lands: list[Solid]
     pins: list[Solid]
+    body: list[Solid]
     present: bool = True
 
     def shapes(self) -> list[Shape]:
         marking = [] if self.part.marking is None else [self.part.marking]
-        return [*self.pins, *self.part.package.body, *marking]
+        return [*self.pins, *self.body, *marking]
 
 
 @dataclass
@@ -59,8 +61,15 @@ def assemble(bare: list[Shape], parts: list[Part], variation: Variation, chance:
         rotation = chance.spread(min(variation.rotation_rad, 2 * variation.placement_mm / abs(package.size)))
         pose = part.pose.after(Pose(chance.scatter(variation.placement_mm), cmath.rect(1, rotation)))
         lands = [_soldered(land, 1 + chance.spread(variation.solder)) for land in package.lands]
-        mounted.append(Mounted(part, pose, lands, list(package.pins)))
+        pins = [_raised(pin, chance.spread(variation.seating_mm / 2)) for pin in package.pins]
+        seating_mm = chance.spread(variation.seating_mm)
+        body = [solid if solid.film else _raised(solid, seating_mm) for solid in package.body]
+        mounted.append(Mounted(part, pose, lands, pins, body))
     return Assembly(bare, mounted)
+
+
+def _raised(solid: Solid, rise_mm: float) -> Solid:
+    return solid._replace(heights=tuple([height + rise_mm for height in solid.heights]))
 
 
 def _soldered(land: Solid, amount: float) -> Solid:

@@ -76,13 +76,13 @@ class Spoiler:
         slide, angle = 0j, 0.0
         if kind != "turn":
             heading = chance.direction() if chance.happens(0.6) else chance.choice([1, -1, 1j, -1j])
-            slide = heading * chance.uniform(least, most)
+            slide = heading * chance.log_uniform(least, most)
         if kind != "slide":
             # The ends must move as far as a slide would. Turning a round part about its centre would show too little.
             arm = max(package.body[0].length, package.size.real - 0.6) / 2
-            angle = chance.choice([-1, 1]) * min(math.pi / 4, chance.uniform(1.2 * least, 1.2 * most) / arm)
+            angle = chance.choice([-1, 1]) * min(math.pi / 4, 1.2 * chance.log_uniform(least, most) / arm)
             if kind == "turn" and package.body[0].radius > 0.3 * package.body[0].width:
-                slide = chance.direction() * chance.uniform(least, most)
+                slide = chance.direction() * chance.log_uniform(least, most)
         pose = item.part.pose.after(Pose(slide, cmath.rect(1, angle)))
         if not self._record("component_shift", [Group(package.shapes, item.part.pose), Group(package.shapes, pose)]):
             return False
@@ -138,7 +138,8 @@ class Spoiler:
         probe = blank(self.palette["mask"], 0.0, _PROBE_PX, _PROBE_PX)
         view = Pose(complex(_PROBE_PX, _PROBE_PX) / 2 - scale * point, scale)
         paint(probe, self.assembly.scene(), view, self.palette)
-        self.assembly.extras.append(Group(stained(shapes, probe[ALBEDO].reshape(3, -1), self.chance), group.pose))
+        shapes = stained(shapes, probe[ALBEDO].reshape(3, -1), 0.13 if self.varied else 0.25, self.chance)
+        self.assembly.extras.append(Group(shapes, group.pose))
         return True
 
     def _record(self, label: str, extent: list[Group], beside_last: bool = False) -> bool:

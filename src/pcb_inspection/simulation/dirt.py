@@ -9,7 +9,6 @@ from .chance import Chance
 from .shapes import Finish, Shape, Solid, Strokes, disc, path
 from .styles import any_color
 
-MIN_CONTRAST = 0.2  # of full scale, in the colour channel that differs most
 _USUAL_COLORS = (
     (0.05, 0.06, 0.07),
     (0.12, 0.22, 0.36),
@@ -57,13 +56,16 @@ def _ellipse(length: float, width: float, heading: complex, height: float) -> So
     return Solid(0j, length, width, "hole", (height,), heading, width / 2, width / 3, 0.6, film=True)
 
 
-def stained(shapes: Sequence[Shape], under: np.ndarray, chance: Chance) -> list[Shape]:
-    """Give dirt a colour that stands out from most of the (3, n) albedo under it."""
+def stained(shapes: Sequence[Shape], under: np.ndarray, min_contrast: float, chance: Chance) -> list[Shape]:
+    """Give dirt a colour that stands out from most of the (3, n) albedo under it.
+
+    `min_contrast` is a share of full scale, in the colour channel that differs most.
+    """
     usual = chance.sample(_USUAL_COLORS, len(_USUAL_COLORS))
     colors = np.array([any_color(chance), *usual] if chance.happens(0.25) else usual)
     opacity = 1 - np.prod([1 - shape.opacity for shape in shapes])
     differences = np.abs(colors[:, :, None] - under).max(axis=1)
     contrast = opacity * np.sort(differences, axis=1)[:, under.shape[1] // 5]
-    blue, green, red = colors[np.argmax(np.minimum(contrast, MIN_CONTRAST))].tolist()  # the first that is enough
+    blue, green, red = colors[np.argmax(np.minimum(contrast, min_contrast))].tolist()  # the first that is enough
     finish: Finish = (blue, green, red, chance.uniform(0, 0.2))
     return [shape._replace(material=finish) for shape in shapes]

@@ -31,7 +31,9 @@ _PEN_STROKES = {
     "V": "00 26 40",
 }
 _GLYPHS = {
-    character: np.concatenate([path([complex(int(x), int(y)) for x, y in run.split()]) for run in runs.split(",")])
+    character: np.concatenate(
+        [path([complex(int(xy[0]), int(xy[1])) for xy in run.split()]) for run in runs.split(",")]
+    )
     for character, runs in _PEN_STROKES.items()
 }
 CHARACTERS = "".join(_GLYPHS)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 
 from .shapes import Group, Pose, Shape, Solid, box_of, disc
 
@@ -40,7 +41,7 @@ class Package:
     @cached_property
     def neighbours(self) -> list[int]:
         """Each index i for which pins i and i + 1 stand side by side."""
-        pairs = enumerate(zip(self.pins, self.pins[1:], strict=False))
+        pairs = enumerate(pairwise(self.pins))
         return [i for i, (a, b) in pairs if a.heading == b.heading and abs(a.center - b.center) < 3.6 * a.width]
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from .shapes import Finish, Group, Pose, Solid, Strokes
 
 ALBEDO, GLOSS, HEIGHT = slice(0, 3), 3, 4  # the planes of a surface, which is float32 (5, H, W)
+_LARGE_PATCH = 100_000  # values
 _SUBPIXEL_BITS = 4
 _OVERSAMPLE = 2  # OpenCV draws lines of whole widths only
 
@@ -50,6 +51,10 @@ def _pixel_centers(count: int) -> np.ndarray:
 def _paint_solid(patch: np.ndarray, solid: Solid, pose: Pose, finish: Finish) -> None:
     scale = abs(pose.turn)
     center, axis = pose.apply(solid.center), pose.turn * solid.heading / scale
+    if patch.size > _LARGE_PATCH and _fills(solid, pose, patch.shape):
+        patch[:HEIGHT] = np.array(finish, np.float32)[:, None, None]
+        np.maximum(patch[HEIGHT], solid.heights[0], out=patch[HEIGHT])
+        return
     x = _pixel_centers(patch.shape[2]) - center.real
     y = (_pixel_centers(patch.shape[1]) - center.imag)[:, None]
     along = x * axis.real + y * axis.imag
@@ -76,6 +81,17 @@ def _paint_solid(patch: np.ndarray, solid: Solid, pose: Pose, finish: Finish) ->
     np.minimum(cover, 1, out=cover)
     rise = height if solid.film else np.maximum(height - patch[HEIGHT], 0)
     _blend(patch, cover, finish, solid.opacity, rise)
+
+
+def _fills(solid: Solid, pose: Pose, shape: tuple[int, ...]) -> bool:
+    """Whether the whole patch lies on the level, opaque top of the solid, as most of a board does."""
+    if solid.film or solid.opacity < 1 or len(solid.heights) > 1:
+        return False
+    _, rows, columns = shape
+    solid_from_patch = pose.after(Pose(solid.center, solid.heading)).inverse()
+    inset = solid.radius + solid.bevel + abs(solid_from_patch.turn)
+    corners = (solid_from_patch.apply(corner) for corner in (0j, columns, 1j * rows, complex(columns, rows)))
+    return all(abs(z.real) < solid.length / 2 - inset and abs(z.imag) < solid.width / 2 - inset for z in corners)
 
 
 @cache

@@ -64,13 +64,16 @@ def _under_rings(albedo: np.ndarray, gloss: np.ndarray, upright: np.ndarray) -> 
 def _sample(texture: np.ndarray, image_from_texture: Pose, shape: tuple[int, ...]) -> np.ndarray:
     # Texture finer than a pixel would alias, where a lens would average it away.
     contrast = min(1.0, abs(image_from_texture.turn))
-    matrix = image_from_texture.matrix()[:2]
+    # OpenCV is several times quicker inside a picture than round its border, so look at the middle repeat.
+    middle = image_from_texture.inverse().apply(complex(shape[1], shape[0]) / 2) / _TEXTURE_PX
+    repeat = _TEXTURE_PX * complex(middle.real // 1 - 1, middle.imag // 1 - 1)
+    matrix = image_from_texture.after(Pose(repeat)).matrix()[:2]
     return cv2.warpAffine(texture, matrix, shape[::-1], borderMode=cv2.BORDER_WRAP) * contrast
 
 
 @cache
 def _texture(kind: str) -> np.ndarray:
-    """A tile that wraps round, with unit deviation."""
+    """3×3 repeats of a tile that wraps round, with unit deviation."""
     if kind == "weave":
         thread = np.sin(np.arange(_TEXTURE_PX) * (2 * np.pi / 16))
         tile = np.tanh(3 * np.outer(thread, thread)) + np.abs(thread) - np.abs(thread).mean()
@@ -79,4 +82,4 @@ def _texture(kind: str) -> np.ndarray:
         spectrum = np.exp(-np.square(frequency / 0.22)) / np.sqrt(frequency + 0.02)
         white = np.random.default_rng(1).standard_normal(frequency.shape)
         tile = np.fft.ifft2(np.fft.fft2(white) * spectrum).real
-    return (tile / tile.std()).astype(np.float32)
+    return np.tile((tile / tile.std()).astype(np.float32), (3, 3))

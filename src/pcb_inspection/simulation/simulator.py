@@ -134,7 +134,8 @@ class Simulator:
                 color[tile] = expose(light, blur_px, noise_levels, chance)[inner]
                 height_mm[tile], gloss[tile] = surface[HEIGHT][inner], surface[GLOSS][inner]
         size = self.camera.depth_size_px
-        return color, *(cv2.resize(plane, size, interpolation=cv2.INTER_AREA) for plane in (height_mm, gloss))
+        height_mm, gloss = (cv2.resize(plane, size, interpolation=cv2.INTER_AREA) for plane in (height_mm, gloss))
+        return color, height_mm, gloss
 
     def _depth_m(self, height_mm: np.ndarray, gloss: np.ndarray, chance: Chance) -> np.ndarray:
         rows, columns = height_mm.shape
