@@ -40,6 +40,7 @@ class Reason(_Text):
     TOO_DARK = "too_dark"
     GLARE = "glare"
     BLURRED = "blurred"
+    NOISY = "noisy"
     NO_COLOR = "no_color"
 
     BAD_DEPTH = "bad_depth"

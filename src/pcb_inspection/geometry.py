@@ -1,0 +1,111 @@
+"""Transforms and boxes.
+
+A transform is 3×3 and acts on pixel centres, as in OpenCV. A box is x1, y1, x2, y2 along pixel edges.
+"""
+
+import cv2
+import numpy as np
+
+IntBox = tuple[int, int, int, int]
+
+
+def scaling(x: float, y: float | None = None) -> np.ndarray:
+    """The transform into an image resized by these factors."""
+    y = x if y is None else y
+    return np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
+
+
+def resizing(source_shape: tuple[int, ...], target_shape: tuple[int, ...]) -> np.ndarray:
+    """The transform between two images of the same field."""
+    return scaling(target_shape[1] / source_shape[1], target_shape[0] / source_shape[0])
+
+
+def translation(x: float, y: float) -> np.ndarray:
+    return np.array([[1.0, 0, x], [0, 1, y], [0, 0, 1]])
+
+
+def map_points(transform: np.ndarray, points_xy: np.ndarray) -> np.ndarray:
+    """Map points of any shape (..., 2)."""
+    mapped = points_xy @ transform[:, :2].T + transform[:, 2]
+    return mapped[..., :2] / mapped[..., 2:]
+
+
+def corners(boxes_xyxy: np.ndarray) -> np.ndarray:
+    """The corners (..., 4, 2) of boxes (..., 4), clockwise from the top left."""
+    return boxes_xyxy[..., [0, 1, 2, 1, 2, 3, 0, 3]].reshape(*boxes_xyxy.shape[:-1], 4, 2)
+
+
+def map_boxes(transform: np.ndarray, boxes_xyxy: np.ndarray) -> np.ndarray:
+    """The upright boxes round the mapped boxes (..., 4)."""
+    mapped = map_points(transform, corners(boxes_xyxy) - 0.5) + 0.5
+    return np.concatenate([mapped.min(-2), mapped.max(-2)], -1)
+
+
+def grow(boxes_xyxy: np.ndarray, margin: float | np.ndarray) -> np.ndarray:
+    """Widen boxes on every side, by one margin or by one each."""
+    return boxes_xyxy + np.multiply.outer(margin, [-1, -1, 1, 1])
+
+
+def sizes(boxes_xyxy: np.ndarray) -> np.ndarray:
+    return boxes_xyxy[..., 2:] - boxes_xyxy[..., :2]
+
+
+def centers(boxes_xyxy: np.ndarray) -> np.ndarray:
+    return (boxes_xyxy[..., 2:] + boxes_xyxy[..., :2]) / 2
+
+
+def intersections(first_xyxy: np.ndarray, second_xyxy: np.ndarray) -> np.ndarray:
+    """The area (n, m) that each of n boxes shares with each of m."""
+    low = np.maximum(first_xyxy[:, None, :2], second_xyxy[None, :, :2])
+    high = np.minimum(first_xyxy[:, None, 2:], second_xyxy[None, :, 2:])
+    return np.maximum(high - low, 0).prod(-1)
+
+
+def pixel_box(box_xyxy: np.ndarray, shape: tuple[int, ...]) -> IntBox:
+    """The whole pixels that a box touches, within an image of this shape."""
+    x1, y1 = np.clip(np.floor(box_xyxy[:2]), 0, shape[1::-1])
+    x2, y2 = np.clip(np.ceil(box_xyxy[2:]), 0, shape[1::-1])
+    return int(x1), int(y1), int(x2), int(y2)
+
+
+def mask_box(mask: np.ndarray) -> IntBox:
+    x, y, width, height = cv2.boundingRect(mask)
+    return x, y, x + width, y + height
+
+
+def crop(image: np.ndarray, box: IntBox) -> np.ndarray:
+    return image[box[1] : box[3], box[0] : box[2]]
+
+
+def sample(
+    image: np.ndarray,
+    image_from_output: np.ndarray,
+    size_wh: tuple[int, int],
+    interpolation: int = cv2.INTER_LINEAR,
+    outside: float | None = None,
+) -> np.ndarray:
+    """Resample an image. Beyond its edge the value is `outside`, or the edge's own when that is None."""
+    return cv2.warpPerspective(
+        image,
+        image_from_output,
+        size_wh,
+        flags=interpolation | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT,
+        borderValue=outside or 0,
+    )
+
+
+def sample_at(image: np.ndarray, points_xy: np.ndarray) -> np.ndarray:
+    """The nearest pixel to each point (n, 2), or the edge's where it lies outside."""
+    x, y = np.clip(np.rint(points_xy), 0, np.array(image.shape[1::-1]) - 1).astype(np.intp).T
+    return image[y, x]
+
+
+def inside(points_xy: np.ndarray, shape: tuple[int, ...], margin: float = 0) -> np.ndarray:
+    """Which points (..., 2) lie on an image of this shape, at least `margin` from its edge."""
+    return ((points_xy >= margin - 0.5) & (points_xy <= np.array(shape[1::-1]) - 0.5 - margin)).all(-1)
+
+
+def square(radius: int) -> np.ndarray:
+    """A structuring element."""
+    return np.ones((2 * radius + 1, 2 * radius + 1), np.uint8)

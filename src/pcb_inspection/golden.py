@@ -1,0 +1,124 @@
+"""The golden board, and a capture seen against it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from .capture import Capture
+from .errors import CaptureError
+from .geometry import corners, grow, inside, map_points, mask_box, sizes
+from .height import SURFACE_MM, Heights, Leveller
+from .intake import as_golden, checked_color, checked_depth
+from .light import Light, LightMeter
+from .pyramid import Pyramid, full_from_level
+from .register import Registrar
+from .result import Reason
+
+HALVE_ABOVE_PIXELS = 4_000_000
+MIN_SHARPNESS = 0.62
+RIM_SHARE = 0.02  # of each side of a golden image with no belt: a capture's pose may leave this rim out of view
+
+
+def screening_level(shape: tuple[int, ...]) -> int:
+    """The pyramid level at which boards are compared. Half size still shows a defect of 6 px as nine pixels."""
+    return int(shape[0] * shape[1] > HALVE_ABOVE_PIXELS)
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A capture that has been registered, lit and levelled."""
+
+    pyramid: Pyramid
+    image_from_golden: np.ndarray
+    light: Light
+    noise: float  # of a pixel at the screening level, in the golden's grey levels
+    heights: Heights | None
+    doubts: list[CaptureError]  # reasons not to pass the board that still allow a search for defects
+
+    @cached_property
+    def golden_from_image(self) -> np.ndarray:
+        inverse = np.linalg.inv(self.image_from_golden)
+        return inverse / inverse[2, 2]
+
+
+@dataclass(frozen=True, eq=False)
+class Golden:
+    image: np.ndarray
+    region: np.ndarray  # uint8 mask of the board, at the screening level
+    bilevel: bool
+    heights: Heights | None
+    depth_step_mm: float
+
+    @property
+    def level(self) -> int:
+        return screening_level(self.image.shape)
+
+    @cached_property
+    def pyramid(self) -> Pyramid:
+        return Pyramid(self.image)
+
+    @cached_property
+    def fills_frame(self) -> bool:
+        return bool(self.region.all())
+
+    @cached_property
+    def outline_xy(self) -> np.ndarray:
+        """The corners (4, 2) of the smallest rectangle round the board."""
+        return cv2.boxPoints(cv2.minAreaRect(self._hull_xy.astype(np.float32))).astype(float)
+
+    @cached_property
+    def box_xyxy(self) -> np.ndarray:
+        return np.array(mask_box(self.region), float) * 2**self.level
+
+    def register(self, capture: Capture) -> View:
+        """Raises CaptureError when nothing about the board can be told from this capture."""
+        pyramid = Pyramid(as_golden(checked_color(capture.color), self.image.ndim == 2, self.bilevel))
+        registration = self._registrar.register(pyramid)
+        pose = registration.image_from_golden
+        light = self._meter.unchanged() if self.bilevel else self._meter.measure(pyramid, pose)
+        if registration.sharpness < MIN_SHARPNESS:
+            raise CaptureError(
+                Reason.BLURRED, f"the board's edges are {registration.sharpness:.0%} as sharp as the golden board's"
+            )
+        doubts = [registration.doubt] if registration.doubt else []
+        if not inside(map_points(pose, self._required_xy), pyramid[0].shape, -2).all():
+            seen = inside(map_points(pose, self._meter.board_xy), pyramid[0].shape).mean()
+            doubts.append(CaptureError(Reason.OUT_OF_VIEW, f"{max(1 - seen, 0.001):.1%} of the board is out of view"))
+        heights = None
+        if self._leveller:
+            heights = self._leveller.level(checked_depth(capture.depth_m), pose, pyramid[0].shape)
+        return View(pyramid, pose, light, self._meter.noise(pyramid, pose) * light.gains.mean(), heights, doubts)
+
+    def own_view(self) -> View:
+        noise = self._meter.noise(self.pyramid, np.eye(3))
+        return View(self.pyramid, np.eye(3), self._meter.unchanged(), noise, self.heights, [])
+
+    def prepare(self) -> None:
+        """Do now what the first registration would have to."""
+        self._registrar, self._meter, self._leveller, self._required_xy  # noqa: B018
+
+    @cached_property
+    def _registrar(self) -> Registrar:
+        raised = None if self.heights is None else (~(self.heights.mm < SURFACE_MM)).astype(np.uint8)
+        return Registrar(self.pyramid, self.region, self.level, raised)
+
+    @cached_property
+    def _meter(self) -> LightMeter:
+        return LightMeter(self.pyramid, self.region, self.level)
+
+    @cached_property
+    def _leveller(self) -> Leveller | None:
+        return self.heights and Leveller(self.heights, self.depth_step_mm, self.region, self.image.shape)
+
+    @cached_property
+    def _hull_xy(self) -> np.ndarray:
+        outlines, _ = cv2.findContours(self.region, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        return map_points(full_from_level(self.level), cv2.convexHull(np.concatenate(outlines))[:, 0])
+
+    @cached_property
+    def _required_xy(self) -> np.ndarray:
+        if self.fills_frame:
+            return corners(grow(self.box_xyxy, -RIM_SHARE * sizes(self.box_xyxy).max()))
+        return self._hull_xy

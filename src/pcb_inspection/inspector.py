@@ -1,0 +1,107 @@
+"""The whole inspection."""
+
+import logging
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from .capture import Capture
+from .detect import Search
+from .errors import CaptureError, InputError
+from .geometry import map_boxes, sizes
+from .judge import judge
+from .measure import board_pose, measure
+from .models import load_detector
+from .recipe import Recipe
+from .result import Box, Reason, Result, Verdict
+from .screen.screen import Screen
+from .windows import around, cut, window_side_px
+
+_log = logging.getLogger(__name__)
+
+
+class Inspector:
+    """Inspects captures against one recipe. It keeps nothing from board to board, and threads may share it.
+
+    `min_score` replaces the model's own threshold. `dense` sends every window to the network, for comparison.
+    `device` is auto, cpu, cuda, cuda:N or torch. Raises InputError for a bad setting or model.
+    """
+
+    def __init__(
+        self, recipe: Recipe, min_score: float | None = None, dense: bool = False, device: str = "auto"
+    ) -> None:
+        if min_score is not None and not 0 <= min_score <= 1:
+            raise InputError(f"min_score must be from 0 to 1, not {min_score}")
+        self.recipe = recipe
+        self.detector = load_detector(recipe.settings.model, device)
+        self._min_score = self.detector.spec.min_score if min_score is None else max(min_score, 0.001)
+        self._dense = dense
+        self._golden = recipe.reference
+        self._golden.prepare()
+        self._screen = Screen(self._golden, recipe.tolerances, recipe.settings)
+        self._screen.prepare()
+        self._window_px = window_side_px(self._golden, recipe.settings, self.detector.spec)
+        self._identity = recipe.id
+
+    def inspect(self, capture: Capture) -> Result:
+        """Never raises: a capture that cannot be inspected gives an `error` result."""
+        clock = _Clock()
+        try:
+            result = self._inspect(capture, clock)
+        except CaptureError as error:
+            result = Result(Verdict.ERROR, error.reason, str(error))
+        except Exception as error:
+            _log.exception("inspection failed")
+            result = Result(Verdict.ERROR, Reason.INTERNAL_ERROR, f"{type(error).__name__}: {error}")
+        simulated = getattr(capture, "simulated", False)
+        return replace(
+            result, timings_ms=clock.stop(), recipe_id=self._identity, model_id=self.detector.id, simulated=simulated
+        )
+
+    def enhanced(self, capture: Capture) -> list[tuple[Box, np.ndarray, np.ndarray, np.ndarray]]:
+        """For each defect: its window's box in the golden image, the window, RefDiffNet's output and its gate."""
+        defects = self.inspect(capture).defects
+        if not defects:
+            return []
+        view = self._golden.register(capture)
+        windows = around(np.array([defect.box_xyxy for defect in defects]), self._window_px)
+        pairs = cut(self._golden, view, windows, self.detector.spec)
+        boxes = map(tuple, map_boxes(view.golden_from_image, windows).tolist())
+        return list(zip(boxes, pairs.color, *self.detector.enhance(pairs), strict=True))
+
+    def _inspect(self, capture: Capture, clock: "_Clock") -> Result:
+        if not isinstance(capture, Capture):
+            raise CaptureError(Reason.BAD_IMAGE, f"pass Capture(color, depth_m), not {type(capture).__name__}")
+        view = self._golden.register(capture)
+        clock.lap("register")
+        differences = self._screen.compare(view)
+        clock.lap("screen")
+        search = Search(self._golden, view, self.detector, self._window_px, self._min_score)
+        findings = search.run(differences, self._dense)
+        clock.lap("detect")
+        defects = measure(findings, self._golden, view, self.recipe.settings, self.detector.spec)
+        clock.lap("measure")
+        return Result(
+            *judge(defects, findings.unfinished, view.doubts + differences.doubts),
+            defects=defects,
+            golden_from_image=view.golden_from_image,
+            pose=board_pose(self._golden, view),
+            anomaly_score=float(differences.clarity.max()),
+            heat_map=differences.clarity,
+            network_share=float(sizes(findings.windows_xyxy).prod(1).sum() / sizes(self._golden.box_xyxy).prod()),
+        )
+
+
+class _Clock:
+    def __init__(self) -> None:
+        self._start = self._last = time.perf_counter()
+        self._laps_ms: dict[str, float] = {}
+
+    def lap(self, stage: str) -> None:
+        now = time.perf_counter()
+        self._laps_ms[stage] = 1000 * (now - self._last)
+        self._last = now
+
+    def stop(self) -> dict[str, float]:
+        return {**self._laps_ms, "total": 1000 * (time.perf_counter() - self._start)}

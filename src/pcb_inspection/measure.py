@@ -1,0 +1,104 @@
+"""Measure each defect on the raw pixels and heights."""
+
+import cv2
+import numpy as np
+
+from .detect import Findings
+from .geometry import centers, crop, grow, map_boxes, map_points, pixel_box, resizing, sizes, translation
+from .golden import Golden, View
+from .labels import ANOMALY
+from .models import ModelSpec
+from .result import BoardPose, Box, Defect
+from .settings import Settings
+from .windows import color_pair
+
+MIN_CONTRAST = 12  # grey levels, for an extent to be measured
+
+
+def measure(findings: Findings, golden: Golden, view: View, settings: Settings, spec: ModelSpec) -> list[Defect]:
+    """The defects, likeliest first."""
+    labels = [spec.labels[int(index)] for index in findings.named[:, 5]] + [ANOMALY] * len(findings.unnamed)
+    scores = np.concatenate([findings.named[:, 4], findings.unnamed[:, 4] / (1 + findings.unnamed[:, 4])])
+    boxes = np.concatenate([findings.named[:, :4], findings.unnamed[:, :4]])
+    boxes = boxes.clip(0, view.pyramid[0].shape[1::-1] * 2)
+    extents = boxes.copy()
+    if settings.kind == "bare":
+        for index, label in enumerate(labels[: len(findings.named)]):
+            extent = _extent(boxes[index], golden, view) if settings.mm_per_px or label in spec.box_margin_px else None
+            if extent is not None:
+                extents[index] = extent
+                boxes[index] = _snapped(boxes[index], extent, label, spec)
+    boxes = boxes.clip(0, view.pyramid[0].shape[1::-1] * 2)
+
+    golden_boxes = map_boxes(view.golden_from_image, boxes)
+    middles = map_points(view.golden_from_image, centers(extents) - 0.5) + 0.5
+    scale = settings.mm_per_px
+    image_scale = scale and scale * np.sqrt(abs(np.linalg.det(view.golden_from_image[:2, :2])))
+    return [
+        Defect(
+            labels[index],
+            float(scores[index]),
+            _box(boxes[index]),
+            _box(golden_boxes[index]),
+            _pair(middles[index] * scale) if scale else None,
+            _pair(sizes(extents[index]) * image_scale) if scale else None,
+            _height_change_mm(golden_boxes[index], golden, view),
+        )
+        for index in np.argsort(-scores, kind="stable")
+        if sizes(boxes[index]).min() > 0
+    ]
+
+
+def board_pose(golden: Golden, view: View) -> BoardPose:
+    middle = golden.outline_xy.mean(0)
+    center, right = map_points(view.image_from_golden, np.array([middle, middle + np.array([1, 0])]))
+    dx, dy = right - center
+    distance_m = view.heights.distance_m if view.heights else None
+    return BoardPose(_pair(center), float(np.degrees(np.arctan2(-dy, dx))), distance_m)
+
+
+def _extent(box_xyxy: np.ndarray, golden: Golden, view: View) -> np.ndarray | None:
+    """The box of the largest patch of pixels in this box that differ by over half of the strongest difference."""
+    x1, y1, x2, y2 = pixel_box(box_xyxy, view.pyramid[0].shape)
+    if min(x2 - x1, y2 - y1) < 3:
+        return None
+    gains = view.light.gains_at(map_points(view.golden_from_image, centers(box_xyxy)[None]))[0]
+    difference = cv2.absdiff(*color_pair(golden, view, translation(x1, y1), (x2 - x1, y2 - y1), gains))
+    if difference.ndim == 3:
+        difference = cv2.max(cv2.max(difference[..., 0], difference[..., 1]), difference[..., 2])
+    strongest = int(cv2.blur(difference, (3, 3)).max())
+    _, _, stats, _ = cv2.connectedComponentsWithStats((difference > strongest // 2).view(np.uint8))
+    if strongest < MIN_CONTRAST or len(stats) < 2:
+        return None
+    left, top, width, height, _ = stats[1 + stats[1:, cv2.CC_STAT_AREA].argmax()]
+    return np.array([x1 + left, y1 + top, x1 + left + width, y1 + top + height], float)
+
+
+def _snapped(box_xyxy: np.ndarray, extent_xyxy: np.ndarray, label: str, spec: ModelSpec) -> np.ndarray:
+    """The extent with the model's margin, unless it is so far from the network's box as to be something else's."""
+    margin_px = spec.box_margin_px.get(label)
+    if margin_px is None:
+        return box_xyxy
+    snapped = grow(extent_xyxy, margin_px) + spec.box_offset_px
+    return snapped if np.abs(snapped - box_xyxy).max() <= max(3, 0.5 * margin_px) else box_xyxy
+
+
+def _height_change_mm(golden_xyxy: np.ndarray, golden: Golden, view: View) -> float | None:
+    """The rise or fall that a tenth of the box reaches, whichever is greater."""
+    if golden.heights is None or view.heights is None:
+        return None
+    grid_shape = golden.heights.mm.shape
+    box = pixel_box(map_boxes(resizing(golden.image.shape, grid_shape), golden_xyxy), grid_shape)
+    change = crop(view.heights.mm, box) - crop(golden.heights.mm, box)
+    change = np.sort(change[np.isfinite(change)])
+    if not len(change):
+        return None
+    return float(max(change[len(change) // 10], change[-1 - len(change) // 10], key=abs))
+
+
+def _box(values: np.ndarray) -> Box:
+    return float(values[0]), float(values[1]), float(values[2]), float(values[3])
+
+
+def _pair(values: np.ndarray) -> tuple[float, float]:
+    return float(values[0]), float(values[1])

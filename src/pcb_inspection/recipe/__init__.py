@@ -1,0 +1,5 @@
+"""All that the line needs to inspect one design."""
+
+from .recipe import Recipe
+
+__all__ = ["Recipe"]

@@ -1,0 +1,19 @@
+"""A picture of what a recipe inspects, for the engineer to check."""
+
+import cv2
+import numpy as np
+
+from ..geometry import crop, pixel_box
+from ..golden import Golden
+from ..pyramid import level_within
+from ..settings import Settings
+
+
+def preview(golden: Golden, settings: Settings) -> np.ndarray:
+    """The golden image, dimmed on the belt and in the ignored boxes."""
+    level = level_within(golden.image.shape, 3_000_000)
+    image = golden.pyramid[level]
+    judged = cv2.resize(golden.region, image.shape[1::-1], interpolation=cv2.INTER_NEAREST)
+    for box in settings.ignore_xyxy:
+        crop(judged, pixel_box(np.array(box) / 2**level, judged.shape))[:] = 0
+    return cv2.copyTo(image, judged, image // 4)

@@ -1,0 +1,149 @@
+"""Refine a pose by aligning small patches of the golden board."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ..geometry import inside, map_points, mask_box
+from ..pyramid import Pyramid, full_from_level, level_from_full, to_grey
+
+PATCH_PX = 24
+MATCH_CORRELATION = 0.7
+MAX_STEPS = 8
+
+# How far, in pixels at the image's rim, a guess is expected to be off in shift, turn and scale, then in shear and
+# perspective. It settles what the patches leave open or dispute, such as a slide along parallel tracks.
+EXPECTED_ERROR_PX = np.array([3, 3, 1, 0.7, 0.4, 0.4, 0.4, 0.4])
+
+
+def choose_places(grey: np.ndarray, preference: np.ndarray, per_side: int) -> np.ndarray:
+    """The best corner, or failing that edge, in each cell of a grid over the places with a preference above 0."""
+    smooth = cv2.GaussianBlur(grey, (3, 3), 0)
+    edges = cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, None).astype(np.float32) / 255
+    merit = (np.sqrt(np.maximum(cv2.cornerMinEigenVal(smooth, 5), 0)) + 0.02 * edges) * preference
+    merit[edges < 0.04] = 0
+    edge = PATCH_PX // 2 + 2
+    merit[:edge] = merit[-edge:] = merit[:, :edge] = merit[:, -edge:] = 0
+    x1, y1, x2, y2 = mask_box((merit > 0).astype(np.uint8))
+    cell = max(PATCH_PX // 2, int(np.sqrt((x2 - x1) * (y2 - y1)) / per_side) + 1)
+    places = []
+    for y in range(y1, y2, cell):
+        for x in range(x1, x2, cell):
+            _, best, _, (dx, dy) = cv2.minMaxLoc(merit[y : y + cell, x : x + cell])
+            if best > 0:
+                places.append((x + dx, y + dy))
+    return np.array(places, float).reshape(-1, 2)
+
+
+@dataclass(frozen=True)
+class PatchFit:
+    """A pose, and what each patch in view says of it."""
+
+    image_from_golden: np.ndarray
+    correlations: np.ndarray
+    sharpness: np.ndarray  # edge steepness against the golden patch's, at equal contrast
+
+    @property
+    def matched_share(self) -> float:
+        return float((self.correlations > MATCH_CORRELATION).mean()) if len(self.correlations) else 0.0
+
+
+class Patches:
+    """The golden board round the chosen places, at one level of its pyramid."""
+
+    def __init__(self, golden: Pyramid, level: int, places_xy: np.ndarray) -> None:
+        self.count = len(places_xy)
+        self._level = level
+        image = golden[level]
+        first_xy = np.rint(map_points(level_from_full(level), places_xy)) - PATCH_PX // 2
+        first_xy = np.clip(first_xy, 0, np.maximum(np.array(image.shape[1::-1]) - PATCH_PX, 0))
+        offsets = np.stack(np.meshgrid(np.arange(PATCH_PX), np.arange(PATCH_PX)), -1)
+        self._grid = (first_xy[:, None, None] + offsets).reshape(-1, PATCH_PX, 2).astype(np.float32)
+        self._middles = first_xy + (PATCH_PX - 1) / 2
+
+        patches = self._read(image, np.eye(3))
+        self._values = _normalised(patches)
+        slopes = _slopes(patches)
+        self._steepness = np.linalg.norm(slopes, axis=(1, 2)) + 1e-6
+        # Each patch gets one vote, whatever its contrast, and votes only across its edges.
+        slopes = slopes - slopes.mean(2, keepdims=True)
+        energy = (slopes**2).sum((1, 2))[:, None, None] + 1e-6
+        self._votes = 2 * slopes / energy
+        self._certainty = (self._votes @ slopes.transpose(0, 2, 1)).astype(float)
+
+        self._origin = self._middles.mean(0)
+        self._radius = max(image.shape[:2]) / 2
+        self._motion = _motion_terms((self._middles - self._origin) / self._radius)
+
+    def align(self, capture: Pyramid, image_from_golden: np.ndarray, precision_px: float) -> PatchFit:
+        """Gauss-Newton steps on a homography, until it moves less than `precision_px` of this level."""
+        to_full = full_from_level(self._level)
+        level = capture.level_for(image_from_golden @ to_full)
+        image = capture[level]
+        pose = level_from_full(level) @ image_from_golden @ to_full
+        moved = np.zeros(8)
+        for _ in range(MAX_STEPS):
+            patches = self._read(image, pose)
+            values = _normalised(patches)
+            in_view = inside(map_points(pose, self._middles), image.shape, PATCH_PX / 4)
+            correlations = np.einsum("np,np->n", values, self._values)
+            pulls = (self._votes @ (self._values - values)[..., None])[..., 0]
+            step = self._solve(pulls, np.maximum(correlations, 0) ** 2 * in_view, moved)
+            moved += step
+            pose = pose @ self._as_transform(step)
+            if np.abs(step).max() < precision_px:
+                break
+        sharpness = np.linalg.norm(_slopes(patches), axis=(1, 2)) / self._steepness
+        pose = full_from_level(level) @ pose @ level_from_full(self._level)
+        return PatchFit(pose / pose[2, 2], correlations[in_view], sharpness[in_view])
+
+    def _read(self, image: np.ndarray, image_from_level: np.ndarray) -> np.ndarray:
+        where = cv2.perspectiveTransform(self._grid, image_from_level)
+        mosaic = to_grey(cv2.remap(image, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
+        return cv2.GaussianBlur(mosaic.astype(np.float32), (3, 3), 0).reshape(-1, PATCH_PX, PATCH_PX)
+
+    def _solve(self, pulls: np.ndarray, trust: np.ndarray, moved: np.ndarray) -> np.ndarray:
+        """The motion that most patches agree on. Parts that sit a little off their place are outvoted."""
+        response = self._certainty @ self._motion
+        weights, scatter = trust, 0.05
+        for _ in range(3):
+            weighted = (self._motion * weights[:, None, None]).reshape(-1, 8).T
+            stiffness = np.diag(min(scatter, 0.3) / EXPECTED_ERROR_PX**2) * (1 + 8 / self.count)
+            step = np.linalg.solve(
+                weighted @ response.reshape(-1, 8) + stiffness, weighted @ pulls.ravel() - stiffness @ moved
+            )
+            misses = ((pulls - response @ step) ** 2).sum(1)
+            scatter = 2 * np.sort(misses)[len(misses) // 2] + 0.003
+            weights = trust / (1 + misses / scatter)
+        return step
+
+    def _as_transform(self, step: np.ndarray) -> np.ndarray:
+        x, y, turn, scale, stretch, shear, tilt_x, tilt_y = step / self._radius
+        change = np.array(
+            [[1 + scale + stretch, shear - turn, x], [shear + turn, 1 + scale - stretch, y], [-tilt_x, -tilt_y, 1]]
+        )
+        level_from_unit = np.array([[self._radius, 0, self._origin[0]], [0, self._radius, self._origin[1]], [0, 0, 1]])
+        return level_from_unit @ change @ np.linalg.inv(level_from_unit)
+
+
+def _motion_terms(unit_xy: np.ndarray) -> np.ndarray:
+    """How far (n, 2, 8) each point moves with each term of a small homography."""
+    x, y = unit_xy.T
+    one, zero = np.ones_like(x), np.zeros_like(x)
+    return np.array([[one, zero, -y, x, x, y, x * x, x * y], [zero, one, x, y, -y, x, x * y, y * y]]).transpose(2, 0, 1)
+
+
+def _normalised(patches: np.ndarray) -> np.ndarray:
+    """Each patch's interior, which the blur has not mixed with its neighbours', with mean 0 and length 1."""
+    values = patches[:, 2:-2, 2:-2].reshape(len(patches), -1)
+    values = values - values.mean(1, keepdims=True)
+    return values / (np.sqrt(np.einsum("np,np->n", values, values))[:, None] + 1e-3)
+
+
+def _slopes(patches: np.ndarray) -> np.ndarray:
+    """The x and y gradients (n, 2, pixels) of the normalised interiors."""
+    across = patches[:, 2:-2, 3:-1] - patches[:, 2:-2, 1:-3]
+    down = patches[:, 3:-1, 2:-2] - patches[:, 1:-3, 2:-2]
+    length = patches[:, 2:-2, 2:-2].std((1, 2)) * (PATCH_PX - 4) + 1e-3
+    return np.stack([across, down], 1).reshape(len(patches), 2, -1) / (2 * length[:, None, None])

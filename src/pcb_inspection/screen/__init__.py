@@ -1,0 +1,1 @@
+"""Compare a registered board with what good boards look like, place by place."""

@@ -1,0 +1,181 @@
+"""Weigh a board's differences from the good boards on a grid of cells."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+
+import cv2
+import numpy as np
+
+from ..errors import CaptureError
+from ..geometry import IntBox, crop, map_points, pixel_box, resizing
+from ..golden import Golden, View
+from ..height import Heights
+from ..result import Reason
+from ..settings import Settings
+from .depth_check import DepthCheck
+from .envelope import Envelope, Outliers, Sensor
+from .snapshots import Framing
+from .tiles import NOISE_SIGMAS, Tiles
+from .tolerances import Look, Range, Tolerances
+
+CELL_PX = 4  # at the screening level
+MAX_NOISE_MARGIN = 2.5  # times the recipe's
+MAX_OUTLIER_SHARE = 0.3  # of the board; beyond it the differences are not looked at one by one
+PLACEMENT_MM = 0.09  # how far a part may ordinarily sit from where the golden's does
+
+# Limits on the outliers' weight within 3×3 cells: against the tight and the loose bounds in colour, then in height.
+SUSPECT = {"assembled": (12, 6, 8, 5), "bare": (12, 6, 8, 5), "bilevel": (16, 12, 8, 5)}  # worth the network's look
+CLEAR = {"assembled": (200, 16, 60, 14), "bare": (120, 24, 60, 14), "bilevel": (400, 120, 60, 14)}  # fails unnamed
+TAUGHT_HEADROOM = 1.6  # over the strongest difference that any good board showed
+
+
+@dataclass(frozen=True, eq=False)
+class Differences:
+    """Grids of cells over the golden image. Both are 1 at their limit."""
+
+    suspicion: np.ndarray
+    clarity: np.ndarray
+    cell_px: float
+    peaks: np.ndarray  # the four strongest weights
+    share: float  # of the board's pixels that differ
+    doubts: list[CaptureError] = field(default_factory=list)
+
+    @property
+    def widespread(self) -> bool:
+        return self.share > MAX_OUTLIER_SHARE
+
+
+class _Comparer:
+    """An envelope in colour or height, with the mask of the places that it judges."""
+
+    def __init__(self, taught: Range, margin: float, slack_px: int, judged: np.ndarray) -> None:
+        self.box = taught.box
+        self.envelope = Envelope(taught.span, max(margin, taught.noise_margin), slack_px)
+        self._judged = judged
+
+    def outliers(self, values: np.ndarray, box: IntBox, seen: np.ndarray | None, sensor: Sensor) -> Outliers:
+        x, y = self.box[:2]
+        judged = crop(self._judged, box) if seen is None else crop(self._judged, box) & seen
+        return self.envelope.outliers(values, (box[0] - x, box[1] - y, box[2] - x, box[3] - y), judged, sensor).moved(
+            x, y
+        )
+
+    def height_outliers(self, heights: Heights) -> Outliers:
+        values = crop(heights.mm, self.box)
+        return self.outliers(values, self.box, _valid(values), Sensor(NOISE_SIGMAS * heights.noise_mm))
+
+
+class Screen:
+    def __init__(self, golden: Golden, tolerances: Tolerances, settings: Settings) -> None:
+        self._golden = golden
+        self._tolerances = tolerances
+        self._settings = settings
+        sort = "bilevel" if golden.bilevel and settings.kind == "bare" else settings.kind
+        self._suspect = np.array(SUSPECT[sort], np.float32)
+        self.default_limits = np.array(CLEAR[sort], np.float32)
+        self._limits = np.maximum(self.default_limits, TAUGHT_HEADROOM * tolerances.peaks.max(0, initial=0))
+
+        self.judged = golden.region.copy()
+        self._ignored = [pixel_box(np.array(box) / 2**golden.level, self.judged.shape) for box in settings.ignore_xyxy]
+        for box in self._ignored:
+            crop(self.judged, box)[:] = 0
+        self._area_px = max(cv2.countNonZero(self.judged), 1)
+        self._grid_shape = self.judged.shape if golden.heights is None else golden.heights.mm.shape
+        self._color, self._height = self._comparers(tolerances.look)
+        self._variants = [self._comparers(look) for look in tolerances.variants]
+
+    def prepare(self) -> None:
+        """Do now what the first comparison would have to."""
+        if self._height:
+            self._depth_check  # noqa: B018
+
+    def compare(self, view: View) -> Differences:
+        """Raises CaptureError when the capture is too noisy, or its depth is another board's."""
+        tiles = Tiles(self._golden, view, self._settings.color_margin)
+        if tiles.sensor.margin > MAX_NOISE_MARGIN * self._color.envelope.margin:
+            raise CaptureError(Reason.NOISY, f"the image has {view.noise:.0f} grey levels of noise")
+        appearance = self._tolerances.appearance
+        color = Outliers.joined([] if appearance else tiles.map(partial(self._color.outliers, sensor=tiles.sensor)))
+        height = self._height_outliers(self._height, view.heights)
+
+        accepted = list(self._ignored)
+        for variant_color, variant_height in self._variants:
+            rest = variant_color.outliers(tiles.pixels(variant_color.box), variant_color.box, None, tiles.sensor)
+            if self._weigh(rest, self._height_outliers(variant_height, view.heights)).clarity.max() < 1:
+                accepted.append(variant_color.box)
+                color = color.outside(variant_color.box)
+                height = height.outside(variant_height.box) if variant_height else height
+
+        differences = self._weigh(color, height)
+        if appearance:
+            framing = Framing(self._golden)
+            heat = framing.on_cells(
+                appearance.score(framing.take(view)), differences.cell_px, differences.clarity.shape
+            )
+            for box in accepted:
+                crop(heat, pixel_box(np.array(box) / CELL_PX, heat.shape))[:] = 0
+            differences = replace(differences, clarity=np.maximum(differences.clarity, heat))
+        if view.heights is None:
+            return differences
+        self._depth_check.check_same_board(height.xy, self._grid_shape, len(color.xy) / self.judged.size)
+        return replace(differences, doubts=self._depth_check.holes(_valid(view.heights.mm)))
+
+    def compare_aligned(self, color: np.ndarray, sensor: Sensor, heights: Heights | None) -> Differences:
+        """For a board that is already in the golden's frame and light."""
+        outliers = self._color.outliers(color, self._color.box, None, sensor)
+        return self._weigh(outliers, self._height_outliers(self._height, heights))
+
+    @cached_property
+    def _depth_check(self) -> DepthCheck:
+        assert self._golden.heights is not None
+        scale = self._settings.mm_per_px
+        pitch_mm = scale and scale * np.sqrt(np.prod(self._golden.image.shape[:2]) / np.prod(self._grid_shape))
+        return DepthCheck(self._golden.heights.mm, self._height_judged & self._tolerances.measured, pitch_mm)
+
+    @cached_property
+    def _height_judged(self) -> np.ndarray:
+        return cv2.resize(self.judged, self._grid_shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+
+    def _comparers(self, look: Look) -> tuple[_Comparer, _Comparer | None]:
+        settings = self._settings
+        slack_px = 3
+        if settings.kind == "assembled" and settings.mm_per_px:
+            slack_px = int(np.clip(round(PLACEMENT_MM / settings.mm_per_px / 2**self._golden.level), 2, 6))
+        return (
+            _Comparer(look.color, settings.color_margin, slack_px, self.judged),
+            look.height and _Comparer(look.height, settings.height_margin_mm, 2, self._height_judged),
+        )
+
+    @staticmethod
+    def _height_outliers(comparer: _Comparer | None, heights: Heights | None) -> Outliers:
+        return comparer.height_outliers(heights) if comparer and heights else Outliers.joined([])
+
+    def _weigh(self, color: Outliers, height: Outliers) -> Differences:
+        rows, columns = (-(-side // CELL_PX) for side in self.judged.shape)
+        height_xy = np.rint(map_points(resizing(self._grid_shape, self.judged.shape), height.xy)).astype(np.int32)
+        # The grid has a rim of one cell, so that every cell has eight neighbours.
+        x, y = np.concatenate([color.xy, height_xy]).T // CELL_PX + 1
+        cells, owner = np.unique(y * (columns + 2) + x, return_inverse=True)
+        weights = np.zeros((len(cells) + 1, 4), np.float32)  # the last row stands for every empty cell
+        for side in (0, 1):
+            weights[:-1, side] = np.bincount(owner[: len(color.xy)], color.weights[:, side], len(cells))
+            weights[:-1, 2 + side] = np.bincount(owner[len(color.xy) :], height.weights[:, side], len(cells))
+        row_of = np.full((rows + 2) * (columns + 2), len(cells), np.int32)
+        row_of[cells] = np.arange(len(cells))
+        sums = np.zeros((len(cells), 4), np.float32)
+        for dy in (-1, 0, 1):
+            for dx in (-1, 0, 1):
+                sums += weights.take(row_of[cells + dy * (columns + 2) + dx], axis=0)
+
+        def grid(limits: np.ndarray) -> np.ndarray:
+            values = np.zeros((rows + 2, columns + 2), np.float32)
+            values.flat[cells] = np.ascontiguousarray((sums / limits).T).max(0)
+            return values[1:-1, 1:-1]
+
+        share = max(len(color.xy), len(height.xy) * self.judged.size / np.prod(self._grid_shape)) / self._area_px
+        cell_px = CELL_PX * 2**self._golden.level
+        return Differences(grid(self._suspect), grid(self._limits), cell_px, sums.max(0, initial=0), float(share))
+
+
+def _valid(height_mm: np.ndarray) -> np.ndarray:
+    return (height_mm == height_mm).view(np.uint8) * np.uint8(255)

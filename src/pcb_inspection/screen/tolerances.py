@@ -1,0 +1,40 @@
+"""What teaching learns from the good boards."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..geometry import IntBox
+from .envelope import Span
+
+if TYPE_CHECKING:
+    from ..appearance import Appearance
+
+
+@dataclass(frozen=True, eq=False)
+class Range:
+    """What good boards look like in colour or in height, over a box of that grid."""
+
+    box: IntBox
+    span: Span
+    noise_margin: float
+
+
+@dataclass(frozen=True, eq=False)
+class Look:
+    color: Range  # at the screening level
+    height: Range | None  # on the height grid
+
+
+@dataclass(frozen=True, eq=False)
+class Tolerances:
+    look: Look
+    # Other accepted looks of single parts. Each is accepted whole, and does not widen the other boards' range.
+    variants: tuple[Look, ...]
+    measured: np.ndarray | None  # uint8 mask on the height grid: every good board had valid depth here
+    peaks: np.ndarray  # (boards, 4): each good board's strongest difference from the others, as in Differences
+    # Where good boards differ too much for a range of colour to prove anything, this judges colour in its place.
+    appearance: Appearance | None = None

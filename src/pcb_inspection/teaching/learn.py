@@ -1,0 +1,90 @@
+"""Set tolerances and limits by leaving one board out, and set aside a board that differs from the rest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from .. import appearance
+from ..geometry import centers
+from ..golden import Golden
+from ..screen.screen import Screen
+from ..screen.snapshots import Framing
+from ..screen.spots import find_spots
+from ..screen.tolerances import Tolerances
+from ..settings import Settings
+from .boards import Shelf
+from .extremes import Population
+
+ODD_FACTOR = 2.5  # a board's strongest difference, against the typical board's
+# When the typical good board clearly differs from the others in this many places, a range of colour proves nothing.
+VARIED_SPOTS = 4
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One board against all the others."""
+
+    number: int
+    peaks: np.ndarray
+    scores: np.ndarray  # the peaks over their default limits
+    spots: int
+    worst_xy: np.ndarray
+
+
+def learn(
+    golden: Golden, settings: Settings, shelf: Shelf, earlier: Tolerances | None = None
+) -> tuple[Tolerances, list[str], bool]:
+    """The tolerances, notes for the user, and whether colour varies too much for them. Odd boards leave the shelf."""
+    known = earlier.peaks if earlier else np.zeros((0, 4), np.float32)
+    notes: list[str] = []
+    while True:
+        population = Population(shelf, earlier)
+        trials = _leave_each_out(golden, settings, shelf, population) if earlier or len(shelf) > 1 else []
+        varied = bool(trials) and np.median([trial.spots for trial in trials]) >= VARIED_SPOTS
+        varied = varied or bool(earlier and earlier.appearance)
+        peaks = np.vstack([known, *(trial.peaks for trial in trials)])
+        judged = slice(2, 4) if varied else slice(0, 4)
+        typical = np.sort(peaks, 0)[(len(peaks) - 1) // 2] if trials else 0
+        odd = [t for t in trials if ((t.scores > 1) & (t.peaks > ODD_FACTOR * typical))[judged].any()]
+        if not odd or len(peaks) < 3 or (len(odd) >= len(shelf) / 2 and not earlier):
+            break
+        notes += [f"{_differs(trial)}, so it was left out. If it is good, teach it as a variant" for trial in odd]
+        shelf.remove({trial.number for trial in odd})
+    if len(peaks) < 3 and not varied and any(trial.scores.max() > 1 for trial in trials):
+        notes.append(f"{_differs(trials[-1])}. Both looks will pass: check that both boards are good")
+        peaks = known  # nothing tells a defect from variation here, so it must not loosen the limits elsewhere
+    return replace(population.tolerances(), peaks=peaks.astype(np.float32)), notes, varied
+
+
+def with_appearance(tolerances: Tolerances, golden: Golden, snapshots: list[np.ndarray]) -> Tolerances:
+    return replace(tolerances, appearance=appearance.teach_appearance(_Decoded(snapshots), Framing(golden).region()))
+
+
+def _leave_each_out(golden: Golden, settings: Settings, shelf: Shelf, population: Population) -> list[Trial]:
+    trials = []
+    for board in shelf:
+        screen = Screen(golden, population.tolerances(without=board), settings)
+        differences = screen.compare_aligned(board.color, board.sensor, board.heights)
+        spots = find_spots(differences.clarity, differences.cell_px, 3)
+        worst_xy = centers(spots.boxes_xyxy[0]) if len(spots) else np.zeros(2)
+        scores = differences.peaks / screen.default_limits
+        trials.append(Trial(board.number, differences.peaks, scores, len(spots), worst_xy))
+    return trials
+
+
+def _differs(trial: Trial) -> str:
+    x, y = trial.worst_xy
+    return f"teaching board {trial.number} differs from the others at ({x:.0f}, {y:.0f}) of the golden image"
+
+
+class _Decoded(Sequence[np.ndarray]):
+    def __init__(self, snapshots: list[np.ndarray]) -> None:
+        self._snapshots = snapshots
+
+    def __len__(self) -> int:
+        return len(self._snapshots)
+
+    def __getitem__(self, index: int) -> np.ndarray:  # type: ignore[override]
+        return cv2.imdecode(self._snapshots[index], cv2.IMREAD_UNCHANGED)

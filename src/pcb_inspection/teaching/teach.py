@@ -1,0 +1,113 @@
+"""Teach a recipe, and add boards to one."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from ..capture import Capture
+from ..errors import InputError
+from ..golden import RIM_SHARE, Golden, View
+from ..labels import Kind
+from ..models import SHIPPED_MODELS, load_spec
+from ..recipe import Recipe
+from ..screen.screen import Screen
+from ..screen.snapshots import Framing
+from ..settings import checked_settings
+from .boards import Shelf, aligned, checked_view, encoded
+from .golden_board import golden_from, with_other_board
+from .learn import learn, with_appearance
+from .variants import variants_of
+
+MAX_BOARDS = 50
+UNDERSTUDIES = 2  # boards kept whole, to be the golden if the first proves odd
+
+
+def teach(
+    captures: Iterable[Capture],
+    kind: Kind = "assembled",
+    mm_per_px: float | None = None,
+    *,
+    model: str | Path | None = None,
+    name: str = "",
+) -> Recipe:
+    """Make a recipe from 1 to 50 good boards. The first sets the golden frame, and whether depth is used.
+
+    `captures` is read one at a time, so a generator keeps memory flat. `model` is a shipped model's name or a model
+    folder. Raises InputError that names the board or the setting at fault.
+    """
+    settings = checked_settings(name=name, kind=kind, mm_per_px=mm_per_px, model="")
+    numbered = _numbered(captures, MAX_BOARDS)
+    golden = golden_from(next(numbered)[1], kind)
+    settings = settings.model_copy(update={"model": _model_for(golden, kind, model)})
+
+    understudies: dict[int, View] = {}
+    with closing(Shelf()) as shelf:
+        shelf.add(aligned(golden, golden.own_view(), settings, 1))
+        for number, capture in numbered:
+            if golden.heights is None and capture.depth_m is not None:
+                raise InputError(f"teaching board {number} has depth and board 1 has none: give it for all or for none")
+            view = checked_view(golden, capture, number)
+            shelf.add(aligned(golden, view, settings, number))
+            if len(understudies) < UNDERSTUDIES:
+                understudies[number] = view
+        tolerances, notes, varied = learn(golden, settings, shelf)
+
+    if shelf.numbers[0] != 1:
+        if shelf.numbers[0] not in understudies:
+            raise InputError("; ".join([*notes, "put a typical board first"]))
+        golden = with_other_board(golden, understudies[shelf.numbers[0]])
+    if varied:
+        tolerances = with_appearance(tolerances, golden, shelf.snapshots)
+    if golden.fills_frame:
+        notes.append(
+            f"no belt was found round the board, so the whole image is inspected, and its outer {RIM_SHARE:.0%} "
+            "only where a capture shows it"
+        )
+    return Recipe(settings, golden, tolerances, tuple(shelf.snapshots[1:]), tuple(notes))
+
+
+def teach_more(recipe: Recipe, captures: Iterable[Capture], variant: bool = False) -> Recipe:
+    """The recipe with further good boards. Raises InputError.
+
+    With `variant`, each board's clear differences, such as a second supplier's part, become accepted looks of those
+    places, and nothing else is loosened.
+    """
+    golden, settings = recipe.reference, recipe.settings
+    boards = (
+        aligned(golden, checked_view(golden, capture, number), settings, number)
+        for number, capture in _numbered(captures, MAX_BOARDS if variant else MAX_BOARDS - recipe.boards)
+    )
+    if variant and not recipe.tolerances.appearance:
+        screen = Screen(golden, recipe.tolerances, settings)
+        looks = [look for board in boards for look in variants_of(golden, screen, board)]
+        tolerances = replace(recipe.tolerances, variants=(*recipe.tolerances.variants, *looks))
+        return replace(recipe, tolerances=tolerances, notes=(f"{len(looks)} places have a new accepted look",))
+
+    with closing(Shelf()) as shelf:
+        for board in boards:
+            shelf.add(board)
+        tolerances, notes, varied = learn(golden, settings, shelf, recipe.tolerances)
+    snapshots = [*recipe.snapshots, *shelf.snapshots]
+    if varied:
+        tolerances = with_appearance(tolerances, golden, [encoded(Framing(golden).take(golden.own_view())), *snapshots])
+    return Recipe(settings, golden, tolerances, tuple(snapshots), tuple(notes))
+
+
+def _numbered(captures: Iterable[Capture], limit: int) -> Iterator[tuple[int, Capture]]:
+    number = 0
+    for number, capture in enumerate([captures] if isinstance(captures, Capture) else captures, 1):
+        if number > limit:
+            raise InputError(f"a recipe takes at most {MAX_BOARDS} good boards")
+        if not isinstance(capture, Capture):
+            raise InputError(f"teaching board {number} is {type(capture).__name__}; pass Capture(color, depth_m)")
+        yield number, capture
+    if not number:
+        raise InputError("teaching needs at least one good board")
+
+
+def _model_for(golden: Golden, kind: Kind, model: str | Path | None) -> str:
+    if model is None:
+        return kind if kind == "assembled" else "bare-bilevel" if golden.bilevel else "bare-color"
+    load_spec(model)
+    return str(model if model in SHIPPED_MODELS else Path(model).resolve())

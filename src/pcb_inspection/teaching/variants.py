@@ -1,0 +1,33 @@
+"""Accept another look of some parts."""
+
+import numpy as np
+
+from ..geometry import IntBox, crop, grow, map_boxes, pixel_box, resizing
+from ..golden import Golden
+from ..screen.envelope import Span
+from ..screen.screen import Screen
+from ..screen.spots import find_spots
+from ..screen.tiles import NOISE_SIGMAS
+from ..screen.tolerances import Look, Range
+from .boards import Board
+
+REACH_CELLS = 6
+
+
+def variants_of(golden: Golden, screen: Screen, board: Board) -> list[Look]:
+    """The board's look wherever it clearly differs from the recipe's range."""
+    differences = screen.compare_aligned(board.color, board.sensor, board.heights)
+    spots = find_spots(differences.clarity, differences.cell_px, REACH_CELLS)
+    looks = []
+    for box in grow(spots.boxes_xyxy, REACH_CELLS / 2 * differences.cell_px):
+        height = None
+        if board.heights:
+            height = _range(board.heights.mm, golden, box, NOISE_SIGMAS * board.heights.noise_mm)
+        looks.append(Look(_range(board.color, golden, box, board.sensor.margin), height))
+    return looks
+
+
+def _range(values: np.ndarray, golden: Golden, golden_xyxy: np.ndarray, noise_margin: float) -> Range:
+    box: IntBox = pixel_box(map_boxes(resizing(golden.image.shape, values.shape), golden_xyxy), values.shape)
+    piece = crop(values, box).copy()
+    return Range(box, Span(piece, piece), noise_margin)
