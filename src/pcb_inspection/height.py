@@ -94,7 +94,7 @@ class Leveller:
         if not 1 / MAX_DISTANCE_CHANGE < distance_mm / 1000 / self._golden.distance_m < MAX_DISTANCE_CHANGE:
             raise CaptureError(
                 Reason.DEPTH_UNIT,
-                f"the depth reads {distance_mm / 1000:.4g} where the golden board's read {self._golden.distance_m:.4g} m",
+                f"the depth reads {distance_mm / 1000:.4g} where the golden's read {self._golden.distance_m:.4g} m",
             )
         noise_mm = _noise_mm(depth_m, points[valid])
         self._check_fineness(depth_m, depth_from_grid, noise_mm)

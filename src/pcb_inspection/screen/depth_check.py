@@ -15,10 +15,9 @@ STALE_SHARE = 0.25
 
 
 class DepthCheck:
-    """`expected` masks the places of the height grid where depth must be valid. `pitch_mm` is that grid's, if known."""
+    """`expected` masks the places of the height grid where depth must be valid. `pitch_mm` is that grid's."""
 
-    def __init__(self, golden_mm: np.ndarray, expected: np.ndarray, pitch_mm: float | None) -> None:
-        pitch_mm = pitch_mm or 50 / golden_mm.shape[1]
+    def __init__(self, golden_mm: np.ndarray, expected: np.ndarray, pitch_mm: float) -> None:
         self._raised_share = np.count_nonzero((golden_mm > RAISED_MM) & (expected > 0)) / golden_mm.size
         self._expected = expected.copy()
         # Shadows fall on another side of a tall part when the board is turned.

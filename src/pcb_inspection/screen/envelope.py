@@ -32,6 +32,7 @@ class Sensor:
 
     margin: float  # what its noise needs
     ceiling: float = np.inf  # from here up a value may have been clipped, so it is never too low
+    shading_ratio: float = 1.0  # by which its brightness may differ on relief
 
 
 @dataclass(frozen=True)
@@ -59,14 +60,20 @@ class Outliers:
 class Envelope:
     """Bounds on every pixel.
 
-    The tight bounds forgive one pixel of misplacement. The loose ones forgive `slack_px`, as much as a part or an
-    etched edge may ordinarily move; what leaves them cannot be explained by that.
+    The tight bounds forgive one pixel of misplacement, and `relief_px` on the mask `relief`. The loose ones forgive
+    as much as a part or an etched edge may ordinarily move; what leaves them cannot be explained by that.
     """
 
-    def __init__(self, span: Span, margin: float, slack_px: int) -> None:
+    def __init__(self, span: Span, margin: float, relief: np.ndarray | None = None, relief_px: int = 1) -> None:
         self.margin = margin
-        self._tight = _color_bounds(span, margin) if span.low.dtype == np.uint8 else _height_bounds(span, margin)
-        self._loose = _widened(self._tight, slack_px - 1)
+        self._relief = relief
+        is_color = span.low.dtype == np.uint8
+        self._tight = _color_bounds(span, margin) if is_color else _height_bounds(span, margin)
+        if relief is not None and relief_px > 1:
+            wider = _widened(self._tight, relief_px - 1)
+            cv2.copyTo(wider.low, relief, self._tight.low)
+            cv2.copyTo(wider.high, relief, self._tight.high)
+        self._loose = _widened(self._tight, 2 if is_color else 1)
 
     def outliers(self, values: np.ndarray, box: IntBox, judged: np.ndarray, sensor: Sensor) -> Outliers:
         """Those of `values`, which cover `box`, where the mask `judged` is set."""
@@ -76,11 +83,14 @@ class Envelope:
             return Outliers.joined([])
         local_xy = found.reshape(-1, 2)
         xy = local_xy + np.array(box[:2], np.int32)
-        picked = _pick(values, local_xy).astype(np.float32)
-        at_most = np.where(picked < sensor.ceiling, picked, np.inf)
+        at_least = _pick(values, local_xy).astype(np.float32)
+        at_most = np.where(at_least < sensor.ceiling, at_least, np.float32(np.inf))
+        if self._relief is not None:
+            ratio = np.where(_pick(self._relief, xy), np.float32(sensor.shading_ratio), np.float32(1))
+            at_least, at_most = at_least / ratio, at_most * ratio
         excess = np.column_stack(
             [
-                np.maximum(_pick(bounds.low, xy) - at_most, picked - _pick(bounds.high, xy)).max(0)
+                np.maximum(_pick(bounds.low, xy) - at_most, at_least - _pick(bounds.high, xy)).max(0)
                 for bounds in (self._tight, self._loose)
             ]
         )
@@ -112,7 +122,13 @@ def _color_bounds(span: Span, margin: float) -> Span:
 def _height_bounds(span: Span, margin: float) -> Span:
     unseen = np.isnan(span.low)
     far = np.float32(1e6)
-    near = _widened(Span(np.where(unseen, far, span.low), np.where(unseen, -far, span.high)), 1)
-    # A drop-out borrows its neighbours' range. In and beside a wider hole, any height may be right.
-    unknown = cv2.dilate((near.low > near.high).astype(np.uint8), square(2)) > 0
-    return Span(np.where(unknown, -far, near.low - margin), np.where(unknown, far, near.high + margin))
+    known = Span(np.where(unseen, far, span.low), np.where(unseen, -far, span.high))
+    near, further = _widened(known, 1), _widened(known, 3)
+    # A lone drop-out borrows its neighbours' range. A narrow shadow hides a wall, so its range is both sides'.
+    shadow = cv2.boxFilter(unseen.view(np.uint8), -1, (3, 3), normalize=False) >= 3
+    beside_shadow = cv2.dilate(shadow.view(np.uint8), None)
+    low = cv2.copyTo(further.low, beside_shadow, near.low.copy()) - margin
+    high = cv2.copyTo(further.high, beside_shadow, near.high.copy()) + margin
+    # In and beside a wider hole, any height may be right.
+    unknown = cv2.dilate((near.low > near.high).view(np.uint8), square(3)) > 0
+    return Span(np.where(unknown, -far, low), np.where(unknown, far, high))

@@ -14,6 +14,7 @@ from ..result import Reason
 from ..settings import Settings
 from .depth_check import DepthCheck
 from .envelope import Envelope, Outliers, Sensor
+from .relief import relief_mask
 from .snapshots import Framing
 from .tiles import NOISE_SIGMAS, Tiles
 from .tolerances import Look, Range, Tolerances
@@ -21,7 +22,8 @@ from .tolerances import Look, Range, Tolerances
 CELL_PX = 4  # at the screening level
 MAX_NOISE_MARGIN = 2.5  # times the recipe's
 MAX_OUTLIER_SHARE = 0.3  # of the board; beyond it the differences are not looked at one by one
-PLACEMENT_MM = 0.09  # how far a part may ordinarily sit from where the golden's does
+NOMINAL_MM_PER_PX = 0.03  # at the screening level, for a recipe with no scale
+PLACEMENT_MM = 0.055  # how far a part may ordinarily sit from where the golden's does
 
 # Limits on the outliers' weight within 3×3 cells: against the tight and the loose bounds in colour, then in height.
 SUSPECT = {"assembled": (12, 6, 8, 5), "bare": (12, 6, 8, 5), "bilevel": (16, 12, 8, 5)}  # worth the network's look
@@ -48,9 +50,12 @@ class Differences:
 class _Comparer:
     """An envelope in colour or height, with the mask of the places that it judges."""
 
-    def __init__(self, taught: Range, margin: float, slack_px: int, judged: np.ndarray) -> None:
+    def __init__(
+        self, taught: Range, margin: float, judged: np.ndarray, relief: np.ndarray | None = None, relief_px: int = 1
+    ) -> None:
         self.box = taught.box
-        self.envelope = Envelope(taught.span, max(margin, taught.noise_margin), slack_px)
+        relief = None if relief is None else crop(relief, taught.box).copy()
+        self.envelope = Envelope(taught.span, max(margin, taught.noise_margin), relief, relief_px)
         self._judged = judged
 
     def outliers(self, values: np.ndarray, box: IntBox, seen: np.ndarray | None, sensor: Sensor) -> Outliers:
@@ -81,6 +86,8 @@ class Screen:
             crop(self.judged, box)[:] = 0
         self._area_px = max(cv2.countNonZero(self.judged), 1)
         self._grid_shape = self.judged.shape if golden.heights is None else golden.heights.mm.shape
+        self._level_mm_per_px = settings.mm_per_px * 2**golden.level if settings.mm_per_px else NOMINAL_MM_PER_PX
+        self._relief = relief_mask(golden, self._level_mm_per_px) if settings.kind == "assembled" else None
         self._color, self._height = self._comparers(tolerances.look)
         self._variants = [self._comparers(look) for look in tolerances.variants]
 
@@ -128,8 +135,7 @@ class Screen:
     @cached_property
     def _depth_check(self) -> DepthCheck:
         assert self._golden.heights is not None
-        scale = self._settings.mm_per_px
-        pitch_mm = scale and scale * np.sqrt(np.prod(self._golden.image.shape[:2]) / np.prod(self._grid_shape))
+        pitch_mm = self._level_mm_per_px * np.sqrt(self.judged.size / np.prod(self._grid_shape))
         return DepthCheck(self._golden.heights.mm, self._height_judged & self._tolerances.measured, pitch_mm)
 
     @cached_property
@@ -137,13 +143,10 @@ class Screen:
         return cv2.resize(self.judged, self._grid_shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
 
     def _comparers(self, look: Look) -> tuple[_Comparer, _Comparer | None]:
-        settings = self._settings
-        slack_px = 3
-        if settings.kind == "assembled" and settings.mm_per_px:
-            slack_px = int(np.clip(round(PLACEMENT_MM / settings.mm_per_px / 2**self._golden.level), 2, 6))
+        relief_px = int(np.clip(round(PLACEMENT_MM / self._level_mm_per_px), 1, 3))
         return (
-            _Comparer(look.color, settings.color_margin, slack_px, self.judged),
-            look.height and _Comparer(look.height, settings.height_margin_mm, 2, self._height_judged),
+            _Comparer(look.color, self._settings.color_margin, self.judged, self._relief, relief_px),
+            look.height and _Comparer(look.height, self._settings.height_margin_mm, self._height_judged),
         )
 
     @staticmethod

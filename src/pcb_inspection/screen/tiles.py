@@ -16,6 +16,7 @@ from ..golden import Golden, View
 from ..light import SATURATED
 from ..pyramid import full_from_level
 from .envelope import Sensor
+from .relief import shading_ratio
 
 T = TypeVar("T")
 
@@ -41,7 +42,8 @@ class Tiles:
         self._boxes = _tile_boxes(golden, view)
         self._smooth = NOISE_SIGMAS * view.noise > color_margin
         ceiling = (SATURATED - 5) * self._gains(self._boxes).min() + view.light.offset
-        self.sensor = Sensor(NOISE_SIGMAS * view.noise * (SMOOTHED_NOISE if self._smooth else 1), float(ceiling))
+        margin = NOISE_SIGMAS * view.noise * (SMOOTHED_NOISE if self._smooth else 1)
+        self.sensor = Sensor(margin, float(ceiling), shading_ratio(view.image_from_golden))
 
     def pixels(self, box: IntBox) -> np.ndarray:
         return self._pixels(box, self._gains(np.array([box]))[0])

@@ -17,7 +17,9 @@ from ..settings import Settings
 from .boards import Shelf
 from .extremes import Population
 
-ODD_FACTOR = 2.5  # a board's strongest difference, against the typical board's
+# A board is odd when its strongest difference exceeds the default limit, and the typical board's, by these factors.
+ODD_SCORE = 1.5
+ODD_FACTOR = 3
 # When the typical good board clearly differs from the others in this many places, a range of colour proves nothing.
 VARIED_SPOTS = 4
 
@@ -47,12 +49,12 @@ def learn(
         peaks = np.vstack([known, *(trial.peaks for trial in trials)])
         judged = slice(2, 4) if varied else slice(0, 4)
         typical = np.sort(peaks, 0)[(len(peaks) - 1) // 2] if trials else 0
-        odd = [t for t in trials if ((t.scores > 1) & (t.peaks > ODD_FACTOR * typical))[judged].any()]
+        odd = [t for t in trials if ((t.scores > ODD_SCORE) & (t.peaks > ODD_FACTOR * typical))[judged].any()]
         if not odd or len(peaks) < 3 or (len(odd) >= len(shelf) / 2 and not earlier):
             break
         notes += [f"{_differs(trial)}, so it was left out. If it is good, teach it as a variant" for trial in odd]
         shelf.remove({trial.number for trial in odd})
-    if len(peaks) < 3 and not varied and any(trial.scores.max() > 1 for trial in trials):
+    if len(peaks) < 3 and not varied and any(trial.scores.max() > ODD_SCORE for trial in trials):
         notes.append(f"{_differs(trials[-1])}. Both looks will pass: check that both boards are good")
         peaks = known  # nothing tells a defect from variation here, so it must not loosen the limits elsewhere
     return replace(population.tolerances(), peaks=peaks.astype(np.float32)), notes, varied
