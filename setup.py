@@ -11,9 +11,11 @@ setup(
     package_data={"pcb_inspection.models": ["shipped/*/*"]},
     install_requires=[
         "click>=8.1",
+        "huggingface_hub>=0.26",
         "numpy>=1.26",
         "opencv-python-headless>=4.8",
         "openvino>=2025.1",
+        "pillow>=10",
         "pydantic>=2.6",
         "safetensors>=0.4",
         "torch>=2.11",
