@@ -1,0 +1,36 @@
+# make demo   set everything up in .venv and run a dozen simulated boards through the line
+# make test   set everything up, then run the linter, the type checker and the tests
+
+export PYTHON ?= python3
+BIN := .venv/bin
+DONE := .venv/.done
+ROS := $(or $(ROS_DISTRO),wheels)
+INTERFACES := $(shell find ros2_ws/src/pcb_inspection_msgs -type f)
+
+.PHONY: setup demo test
+
+setup: $(DONE)-interfaces-$(ROS)
+
+demo: setup
+	$(BIN)/pcb-inspect line --boards 12 --pictures output/demo
+
+# A sourced ROS 2 does not search .venv for the interfaces' libraries, and its launch plug-ins refuse a current pytest.
+test: setup
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	LD_LIBRARY_PATH="$${LD_LIBRARY_PATH:+$$LD_LIBRARY_PATH:}$(CURDIR)/.venv/lib" \
+		$(BIN)/pytest -p no:launch_testing -p no:launch_ros
+
+$(DONE)-python: setup.py scripts/constraints.txt scripts/requirements-dev.txt
+	@scripts/setup.sh python
+	@touch $@
+
+$(DONE)-ros-$(ROS): scripts/requirements-ros-wheels.txt scripts/adapt_ros_wheels.py | $(DONE)-python
+	@scripts/setup.sh ros
+	@touch $@
+
+$(DONE)-interfaces-$(ROS): $(INTERFACES) $(DONE)-ros-$(ROS)
+	@scripts/setup.sh interfaces
+	@rm -f $(DONE)-interfaces-*
+	@touch $@

@@ -1,0 +1,9 @@
+# One defect. A length that is not known is NaN.
+
+string label                # such as short, lifted_pin or anomaly
+float32 score               # 0 to 1
+float32[4] box_xyxy         # left, top, right, bottom, in pixels of the colour image as it was published
+float32[4] golden_box_xyxy  # the same place in the recipe's golden image
+float32[2] center_mm        # from the golden image's top left corner, x to the right and y down
+float32[2] size_mm          # width and height
+float32 height_change_mm    # against the golden board, positive upwards

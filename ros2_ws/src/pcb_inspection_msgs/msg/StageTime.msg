@@ -1,0 +1,2 @@
+string stage
+float32 ms
