@@ -50,9 +50,8 @@ def copper(floor: Floor, chance: Chance, width_mm: float, most: int, poured: boo
     for index in chance.sample(range(len(starts)), min(most, round(0.85 * len(starts)))):
         points = _route(*starts[index], index, owners, floor.size, chance)
         segments += pairwise(points)
-        end = points[-1]
-        if not any(x1 - 0.2 < end.real < x2 + 0.2 and y1 - 0.2 < end.imag < y2 + 0.2 for x1, y1, x2, y2 in floor.taken):
-            vias.append((end, end))
+        if floor.claim(points[-1], complex(width_mm + 0.3, width_mm + 0.3), gap=0.0):  # else it just ends
+            vias.append((points[-1], points[-1]))
     if not segments:
         return []
     traces, dots = np.array(segments), np.array(vias)
@@ -65,6 +64,8 @@ def copper(floor: Floor, chance: Chance, width_mm: float, most: int, poured: boo
             for size in [part.package.size + 0.4 + 0.4j]
         ]
         shapes.append(Strokes(traces, width_mm + 0.45, "mask"))
+        if vias:
+            shapes.append(Strokes(dots, width_mm + 0.75, "mask"))
     shapes.append(Strokes(traces, width_mm, "trace", 0.012))
     if vias:
         ring = chance.choice(["trace", "pad"])
@@ -105,7 +106,6 @@ def silkscreen(floor: Floor, chance: Chance, text_mm: float) -> list[Shape]:
     """Corner marks round the larger parts, and a designator beside each part that has room for one."""
     segments = []
     numbers: Counter[str] = Counter()
-    floor.gap = 0.12  # ink may come closer to a part than another part may
     for part in floor.parts:
         half = part.package.size / 2 + (0.15 + 0.15j)
         if half.imag > 1.2:
@@ -118,7 +118,7 @@ def silkscreen(floor: Floor, chance: Chance, text_mm: float) -> list[Shape]:
         heading = 1 + 0j if part.pose.turn.real else -1j
         beside, beyond = 1j * (half.imag + size.imag / 2 + 0.15), half.real + size.real / 2 + 0.1
         for offset in chance.sample([beside, -beside, beyond, -beyond], 4):
-            if floor.claim(part.pose.apply(offset), size * heading):
+            if floor.claim(part.pose.apply(offset), size * heading, gap=0.1):
                 segments.append(lettering(text, part.pose.apply(offset), text_mm, heading))
                 break
     return [Strokes(np.concatenate(segments), 0.15 * text_mm, "silk", 0.01)] if segments else []

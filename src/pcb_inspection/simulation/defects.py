@@ -90,21 +90,34 @@ class Spoiler:
         item.lands = [_vacated(land, "solder") for land in item.lands]
         return True
 
-    def lift(self, item: Mounted, index: int, beside_last: bool = False) -> bool:
-        """Raise one lead. `beside_last` lets it stand next to the defect that was added before it."""
-        pin, chance = item.pins[index], self.chance
-        if not self._record("lifted_pin", [Group([pin], item.pose)], beside_last):
+    def lift(self, item: Mounted, *indexes: int) -> bool:
+        """Raise these leads, which may stand side by side. Each is a defect of its own."""
+        if not self._record("lifted_pin", *([Group([item.pins[index]], item.pose)] for index in indexes)):
             return False
+        for index in indexes:
+            item.pins[index] = self._lifted(item.pins[index])
+        return True
+
+    def _lifted(self, pin: Solid) -> Solid:
+        chance = self.chance
         lift_mm = chance.uniform(*LIFT_MM)
-        shares = [0.15, 0.35, 0.7, 0.9, 0.95, 1.0, 1.0]  # from the body to the toe
+        shares = [
+            0.75,
+            0.8,
+            0.85,
+            0.9,
+            0.95,
+            1.0,
+            1.0,
+        ]  # from the body to the toe; slopes, and so colour, change little
         if self.varied:
+            bent = [0.15, 0.35, 0.7, 0.9, 0.95, 1.0, 1.0]
             ramp = [step / 6 for step in range(7)]
-            shares = chance.choice([shares, [1.0] * 7, ramp if lift_mm > 0.14 else shares])
+            shares = chance.choice([shares, [1.0] * 7, bent, ramp if lift_mm > 0.14 else bent])
             lift_mm *= 2 if chance.happens(0.15) else 1
         seated = pin.heights if len(pin.heights) > 1 else pin.heights * 7
         heights = tuple(height + share * lift_mm for height, share in zip(seated, shares, strict=True))
-        item.pins[index] = pin._replace(heights=heights)
-        return True
+        return pin._replace(heights=heights)
 
     def bridge(self, item: Mounted, index: int) -> bool:
         """Join the feet of leads `index` and `index + 1`."""
@@ -142,12 +155,12 @@ class Spoiler:
         self.assembly.extras.append(Group(shapes, group.pose))
         return True
 
-    def _record(self, label: str, extent: list[Group], beside_last: bool = False) -> bool:
-        box = box_of(extent, Pose())
-        if not beside_last and any(boxes_touch(box, other, _GAP_MM) for other in self._taken):
+    def _record(self, label: str, *extents: list[Group]) -> bool:
+        boxes = [box_of(extent, Pose()) for extent in extents]
+        if any(boxes_touch(box, other, _GAP_MM) for box in boxes for other in self._taken):
             return False
-        self._taken.append(box)
-        self.flaws.append(Flaw(label, extent))
+        self._taken += boxes
+        self.flaws += [Flaw(label, extent) for extent in extents]
         return True
 
 

@@ -45,13 +45,14 @@ class Floor:
         self.taken: list[Box] = []
         self.parts: list[Part] = []
 
-    def claim(self, center: complex, size: complex) -> bool:
-        """Take this room, if it is free."""
+    def claim(self, center: complex, size: complex, gap: float | None = None) -> bool:
+        """Take this room, if it is free. Flat things may ask for a smaller `gap`."""
+        gap = self.gap if gap is None else gap
         half_x, half_y = abs(size.real) / 2, abs(size.imag) / 2
         if abs(center.real) + half_x > self.size.real / 2 or abs(center.imag) + half_y > self.size.imag / 2:
             return False
         box = (center.real - half_x, center.imag - half_y, center.real + half_x, center.imag + half_y)
-        if any(boxes_touch(box, other, self.gap) for other in self.taken):
+        if any(boxes_touch(box, other, gap) for other in self.taken):
             return False
         self.taken.append(box)
         return True
@@ -87,7 +88,7 @@ def marking(package: Package, chance: Chance) -> Strokes | None:
 
 
 def populate(floor: Floor, chance: Chance) -> None:
-    """Fill a board with one QFP, a spread of other packages, and rows of chips."""
+    """Fill a board with a QFP where one fits, a spread of other packages, and rows of chips."""
     area = floor.size.real * floor.size.imag
     for index, names in enumerate(_FEATURED[: max(6, round(area / 110))]):
         fitting = [name for name in names if abs(CATALOGUE[name].size) < 0.6 * floor.size.imag] or names[:1]

@@ -4,37 +4,60 @@ from collections.abc import Sequence
 
 from ..errors import InputError
 from ..labels import ASSEMBLED_LABELS
-from .defects import Spoiler
+from .defects import Flaw, Spoiler
 from .dirt import speck
 
 HARD_CASES = ("tiny_dirt", "edge_dirt", "neighbouring_pins", "missing_qfp")
 MAX_DEFECTS = 100
+_CHOOSIEST_FIRST = (  # or a missing part may take away the only leads there are
+    "missing_qfp",
+    "neighbouring_pins",
+    "solder_bridging",
+    "lifted_pin",
+    "component_shift",
+    "component_missing",
+    "edge_dirt",
+    "tiny_dirt",
+    "dirt",
+)
 _TINY_PX = 6
 _TRIES = 300
 
 
-def spoil(spoiler: Spoiler, order: int | Sequence[str], board_size: complex) -> None:
-    """Add a number of defects of random kinds, or those named. Raises InputError if they are unknown or do not fit."""
-    count = order if isinstance(order, int) else len(order)
+def spoil(spoiler: Spoiler, order: int | Sequence[str], board_size: complex) -> list[Flaw]:
+    """Add a number of defects of random kinds, or those named, and return them in the order asked for.
+
+    Raises InputError if they are unknown or do not fit.
+    """
+    count = len(order) if isinstance(order, Sequence) else order
     if not 0 <= count <= MAX_DEFECTS:
         raise InputError(f"a simulated board takes 0 to {MAX_DEFECTS} defects, not {count}")
-    known = (*ASSEMBLED_LABELS, *HARD_CASES)
-    if isinstance(order, int):
-        # Each kind comes in turn, until a crowded board has no place left for it.
-        kinds = spoiler.chance.sample(ASSEMBLED_LABELS, len(ASSEMBLED_LABELS))
-        while kinds and len(spoiler.flaws) < count:
-            kind = kinds.pop(0)
-            if _add(spoiler, kind, board_size):
-                kinds.append(kind)
+    return _named(spoiler, order, board_size) if isinstance(order, Sequence) else _any(spoiler, count, board_size)
+
+
+def _any(spoiler: Spoiler, count: int, board_size: complex) -> list[Flaw]:
+    """Each kind comes in turn, until a crowded board has no place left for it."""
+    kinds = spoiler.chance.sample(ASSEMBLED_LABELS, len(ASSEMBLED_LABELS))
+    while len(spoiler.flaws) < count:
         if not kinds:
             raise InputError(f"this board has room for {len(spoiler.flaws)} defects, not {count}; use a larger camera")
-        return
-    for name in order:
-        if name not in known:
-            raise InputError(f"there is no defect {name!r}; the defects are {', '.join(known)}")
-    for name in sorted(order, key=lambda name: name != "missing_qfp"):  # it needs the whole part to itself
+        kind = kinds.pop(0)
+        if _add(spoiler, kind, board_size):
+            kinds.append(kind)
+    return spoiler.flaws
+
+
+def _named(spoiler: Spoiler, names: Sequence[str], board_size: complex) -> list[Flaw]:
+    for name in names:
+        if name not in _CHOOSIEST_FIRST:
+            raise InputError(f"there is no defect {name!r}; there are {', '.join((*ASSEMBLED_LABELS, *HARD_CASES))}")
+    added = {}
+    for index, name in sorted(enumerate(names), key=lambda entry: _CHOOSIEST_FIRST.index(entry[1])):
+        before = len(spoiler.flaws)
         if not _add(spoiler, name, board_size):
             raise InputError(f"this board has no room for another {name}; ask for fewer, or use a larger camera")
+        added[index] = spoiler.flaws[before:]
+    return [flaw for index in sorted(added) for flaw in added[index]]
 
 
 def _add(spoiler: Spoiler, name: str, board_size: complex) -> bool:
@@ -57,5 +80,5 @@ def _try_once(spoiler: Spoiler, name: str, board_size: complex) -> bool:
         if not item.part.package.neighbours:
             return False
         index = chance.choice(item.part.package.neighbours)
-        return spoiler.lift(item, index) and spoiler.lift(item, index + 1, beside_last=True)
+        return spoiler.lift(item, index, index + 1)
     return spoiler.add(name, item, point)

@@ -38,7 +38,9 @@ def shade(surface: np.ndarray, style: Style, view: Pose, bump_origin: complex) -
 
     facing = np.maximum((1 - slope_x * style.lamp.real - slope_y * style.lamp.imag) * upright, 0)
     matt = style.ambient + (1 - style.ambient) * facing
-    mirror = 0.4 + 0.6 * np.square(upright * upright)  # sloping metal reflects the dark room
+    # Level metal reflects the light round the lens, and sloping metal the dark room and one streak of ring light.
+    streak = 0.55 / (1 + 150 * np.square(upright - 0.72))
+    mirror = 0.3 + 0.7 * np.square(upright * upright) + streak
     light = matt + gloss * (mirror - matt)
     side = 2 * round(OCCLUSION_MM * px_per_mm) + 1
     sunk = np.maximum(cv2.blur(height, (side, side)) - height, 0)

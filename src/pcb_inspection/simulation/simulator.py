@@ -12,7 +12,7 @@ from ..capture import Capture
 from ..errors import InputError
 from ..result import Box
 from .artwork import THICKNESS_MM, copper, silkscreen, substrate, tooling
-from .assembly import Variation, assemble
+from .assembly import Assembly, Variation, assemble
 from .chance import Chance
 from .defects import Spoiler
 from .design import Floor, populate
@@ -23,7 +23,7 @@ from .shading import OCCLUSION_MM, shade
 from .shapes import Group, Pose, box_of
 from .styles import ORDINARY_STYLES, STYLES
 
-_TILE_PX = 400  # small enough to stay in the processor's cache
+_TILE_PX = 520  # small enough to stay in the processor's cache
 _RIM_MM = 0.8  # along the board's edge, kept free of parts and copper
 _ROTATION_DEG = 3.0
 _OFFSET_MM = 1.0
@@ -83,17 +83,24 @@ class Simulator:
         `rotation_deg` (anticlockwise in the image) and `offset_mm` replace the random pose, and may put the board out
         of view. Nothing but the defects depends on `defects`. Raises InputError if they are unknown or do not fit.
         """
+        assembly, truth, view, chance = self._build(seed, defects, rotation_deg, offset_mm)
+        color, height_mm, gloss = self._photograph(assembly.scene(), view, chance)
+        return Board(Capture(color, self._depth_m(height_mm, gloss, chance), simulated=True), truth, view.matrix())
+
+    def defects(self, seed: int, defects: int | Sequence[str]) -> list[TrueDefect]:
+        """What `board(seed, defects).defects` holds, without the time that rendering takes."""
+        return self._build(seed, defects, None, None)[1]
+
+    def _build(
+        self, seed: int, defects: int | Sequence[str], rotation_deg: float | None, offset_mm: tuple[float, float] | None
+    ) -> tuple[Assembly, list[TrueDefect], Pose, Chance]:
         name = f"{self.design_seed} {seed}"
         chance = Chance(f"board {name}")
         assembly = assemble(self._bare, self._floor.parts, Variation(), chance)
         spoiler = Spoiler(assembly, STYLES[self.style].palette, self.mm_per_px, Chance(f"defects {name}"))
-        spoil(spoiler, defects, self._size)
+        flaws = spoil(spoiler, defects, self._size)
         view = self._view(chance, rotation_deg, offset_mm)
-        color, height_mm, gloss = self._photograph(assembly.scene(), view, chance)
-        capture = Capture(color, self._depth_m(height_mm, gloss, chance), simulated=True)
-        return Board(
-            capture, [TrueDefect(flaw.label, box_of(flaw.extent, view)) for flaw in spoiler.flaws], view.matrix()
-        )
+        return assembly, [TrueDefect(flaw.label, box_of(flaw.extent, view)) for flaw in flaws], view, chance
 
     def _view(self, chance: Chance, rotation_deg: float | None, offset_mm: tuple[float, float] | None) -> Pose:
         drawn_deg = chance.uniform(-1, 1) * (180 if self.any_rotation else _ROTATION_DEG)

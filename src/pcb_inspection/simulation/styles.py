@@ -40,7 +40,7 @@ class Style:
     texture: Literal["grain", "weave"] = "grain"
     texture_depth: float = 0.035
     texture_mm: float = 0.035
-    bumps: float = 0.1  # roughness of metal, as a slope; it differs from board to board
+    bumps: float = 0.14  # roughness of metal, as a slope; it differs from board to board
 
 
 def _masked(mask: tuple[float, float, float], trace: tuple[float, float, float], **others: Finish) -> Style:

@@ -36,12 +36,9 @@ class WindowSensor:
         )
         self.speckle_sigmas = chance.uniform(1.9, 3) if chance.happens(0.1) else math.inf
 
-    def color(self, surface: np.ndarray, disturbed: bool = False) -> np.ndarray:
-        """BGR uint8. A `disturbed` picture has glare, or the lamp elsewhere, as for a board that lay turned."""
-        chance, style = self.chance, self.style
-        glare = disturbed and chance.happens(0.6)
-        if disturbed and not glare:
-            style = replace(style, lamp=style.lamp * chance.direction())
+    def color(self, surface: np.ndarray, quarter_turns: int = 0, glare: bool = False) -> np.ndarray:
+        """BGR uint8 of a board that lay turned by `quarter_turns` under the fixed lamp."""
+        chance, style = self.chance, replace(self.style, lamp=self.style.lamp * 1j**quarter_turns)
         light = shade(surface, style, self.view, chance.point(20 + 20j))
         if glare:
             across = np.linspace(0, 1, surface.shape[1], dtype=np.float32)
@@ -49,7 +46,7 @@ class WindowSensor:
             light = light + np.outer(y, x) * (0.25 + surface[GLOSS]) * chance.uniform(0.1, 0.5)
         return expose(light, self.blur_px, self.noise_levels * chance.uniform(0.6, 1.2), chance)
 
-    def height_mm(self, surface: np.ndarray) -> np.ndarray:
+    def height_mm(self, surface: np.ndarray, quarter_turns: int = 0) -> np.ndarray:
         """Levelled heights, measured on the sensor's own grid and brought back to the window's."""
         chance, size_px = self.chance, surface.shape[1]
         # Two boards never lie alike on the sensor's grid.
@@ -60,7 +57,7 @@ class WindowSensor:
             cv2.resize(
                 cv2.copyMakeBorder(plane, top, 0, left, 0, cv2.BORDER_REPLICATE), grid, None, 0, 0, self.shrinking
             )
-            for plane in (surface[HEIGHT], surface[GLOSS])
+            for plane in (np.rot90(surface[index], quarter_turns) for index in (HEIGHT, GLOSS))
         )
         measured = scan(height, gloss, self.depth_step_px[0] / abs(self.view.turn), self.faults, chance)
         if self.faults.noise_mm:  # what levelling leaves behind
@@ -70,4 +67,5 @@ class WindowSensor:
             center = [chance.randrange(side) for side in grid]
             axes = [round(side * chance.uniform(0.02, 0.15)) for side in grid]
             cv2.ellipse(measured, center, axes, chance.uniform(0, 180), 0, 360, math.nan, cv2.FILLED)
-        return cv2.resize(measured, padded_size, interpolation=self.enlarging)[top:, left:].copy()
+        enlarged = cv2.resize(measured, padded_size, interpolation=self.enlarging)[top:, left:]
+        return np.rot90(enlarged, -quarter_turns).copy()

@@ -23,6 +23,7 @@ from .window_sensor import WindowSensor
 
 SIZE_PX = (64, 1280)
 _CLEAN_SHARE = 0.25
+_TURNED_SHARE = 0.2  # of pairs whose boards lay differently under the lamp and the projector
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,8 +90,9 @@ def _attempt(
     paint(golden_surface, golden.scene(), view, style.palette)
     pin_px = patch.parts[0].package.pins[0].width / patch.mm_per_px if label in PIN_LABELS else math.inf
     sensor = WindowSensor(style, view, pin_px, chance)
+    turns = chance.randint(1, 3) if chance.happens(_TURNED_SHARE) else 0
     golden_seen = _misregistered(golden_surface, chance)
-    height_mm, golden_height_mm = sensor.height_mm(surface), sensor.height_mm(golden_seen)
+    height_mm, golden_height_mm = sensor.height_mm(surface), sensor.height_mm(golden_seen, turns)
 
     boxes, labels = [], []
     for flaw in spoiler.flaws:
@@ -102,10 +104,8 @@ def _attempt(
             return None
         boxes.append(box)
         labels.append(flaw.label)
-    color, golden_color = (
-        sensor.color(surface, disturbed=chance.happens(0.4 if clean else 0.15)),
-        sensor.color(golden_seen),
-    )
+    color = sensor.color(surface, glare=chance.happens(0.25 if clean else 0.1))
+    golden_color = sensor.color(golden_seen, turns)
     boxes_xyxy = np.array(boxes, np.float32).reshape(-1, 4)
     return TrainingWindow(color, golden_color, height_mm, golden_height_mm, boxes_xyxy, labels, patch.mm_per_px)
 
@@ -149,9 +149,8 @@ def _spoil(spoiler: Spoiler, label: str, patch: Patch, size_px: int) -> None:
     chance, mounted = spoiler.chance, spoiler.assembly.mounted
     subject = mounted[0]
     if label == "lifted_pin":
-        spoiler.lift(subject, patch.pin)
-        if patch.pin in subject.part.package.neighbours and chance.happens(0.2):
-            spoiler.lift(subject, patch.pin + 1, beside_last=True)
+        paired = patch.pin in subject.part.package.neighbours and chance.happens(0.2)
+        spoiler.lift(subject, *range(patch.pin, patch.pin + 1 + paired))
     elif label == "solder_bridging":
         spoiler.bridge(subject, patch.pin)
     else:
