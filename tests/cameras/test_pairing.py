@@ -1,5 +1,6 @@
 import math
 import random
+from types import SimpleNamespace
 from unittest.mock import ANY
 
 import pytest
@@ -74,6 +75,12 @@ def test_a_board_does_not_take_its_neighbours_depth_even_within_the_tolerance():
     assert line.outcome() == [("", "a", "depth_missing"), ("", "b", "b")]
 
 
+def test_a_frozen_camera_is_noticed_behind_fresh_stamps():
+    first, second = (SimpleNamespace(data=data) for data in (b"1234", b"1235"))
+    line = Line(refuse_repeated_depth=True).both(first, 1).color(second, 2).depth(first, 2).both(second, 3)
+    assert [depth for _, _, depth in line.outcome()] == [first, "depth_stale", second]
+
+
 def test_a_later_pair_ends_the_wait_for_a_lost_frame():
     assert len(Line().color("a", 1).both("b", 2).depth("c", 3).both("d", 4).boards) == 4
 
@@ -129,7 +136,7 @@ def test_a_stream_is_inspected_once_per_trigger():
         if frame in (50, 120):
             line.id(f"id {frame}")
         line.color(frame, 1 + frame / 30).depth(frame, 1.004 + frame / 30).wait(1 / 30)
-        assert len(line.pairer.frames) < 24
+        assert len(line.pairer.frames("color") + line.pairer.frames("depth")) < 24
     assert line.outcome() == [("id 50", 50, 50), ("id 120", 120, 120)]
 
 

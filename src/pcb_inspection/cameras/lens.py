@@ -78,7 +78,7 @@ class Lens:
         return _rays(self) * depth_m[..., None]
 
 
-@lru_cache(maxsize=2)  # the depth camera's, and the cloud that is drawn
+@lru_cache(maxsize=1)
 def _rays(lens: Lens) -> np.ndarray:
     pixels = np.dstack(np.meshgrid(np.arange(lens.width), np.arange(lens.height))).astype(np.float32)
     xy = cv2.undistortPoints(pixels.reshape(-1, 1, 2), lens.matrix, np.array(lens.distortion))

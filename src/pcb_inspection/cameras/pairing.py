@@ -1,6 +1,7 @@
 """Sort board ids, colour frames and depth frames into boards: each board once, in order, and never mixed."""
 
 import math
+import zlib
 from bisect import bisect_right, insort
 from collections import deque
 from collections.abc import Iterator
@@ -39,11 +40,12 @@ class Pairer:
         self._slot_starts_s = [-math.inf]
         self._closed: deque[Board] = deque(maxlen=_REMEMBERED)  # without their pixels
         self._last_color_sent_s = -math.inf
+        self._last_depth_checksum = -1
         self._reported_lost = 0  # boards closed without colour since the last colour frame
 
-    @property
-    def frames(self) -> list[Frame]:
-        return self._colors + self._depths
+    def frames(self, stream: str) -> list[Frame]:
+        """Those of "color" or "depth" that still wait."""
+        return self._colors if stream == "color" else self._depths
 
     @property
     def pending(self) -> bool:
@@ -181,6 +183,10 @@ class Pairer:
         for _ in range(lost - self._reported_lost):
             yield self._close(Board(self.settings))
         self._last_color_sent_s, self._reported_lost = color.sent_s, 0
+        if self.settings.refuse_repeated_depth and board.depth and board.depth.message:
+            previous, self._last_depth_checksum = self._last_depth_checksum, zlib.crc32(board.depth.message.data)
+            if previous == self._last_depth_checksum:
+                board.depth_fault = CaptureError(Reason.DEPTH_STALE, "the camera sent the last board's depth again")
         yield self._close(board)
 
     def _close_without_color(self, triggers: list[Trigger], depths: list[Frame]) -> Iterator[Board]:

@@ -31,6 +31,10 @@ class CameraSettings(Strict):
     color_timeout_s: float = Field(
         default=10.0, ge=0.1, le=3600, description="How long a board id, a goal or depth waits for its colour"
     )
+    refuse_repeated_depth: bool = Field(
+        default=False,
+        description="Depth with the very bytes of the last board's is stale. Only replays do that rightly",
+    )
     free_running: bool = Field(
         default=False, description="The camera streams: inspect only the first frame after each board id or goal"
     )

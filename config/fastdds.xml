@@ -1,0 +1,30 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!--
+  Shared memory that holds three 24 MP frames. With Fast DDS's own 512 kB, large frames are slow when reliable and
+  lost when best-effort. The inspector and the camera node apply this file themselves. Give it to your camera's
+  driver as well: export FASTRTPS_DEFAULT_PROFILES_FILE=/path/to/fastdds.xml
+-->
+<profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
+  <transport_descriptors>
+    <transport_descriptor>
+      <transport_id>large_frames</transport_id>
+      <type>SHM</type>
+      <segment_size>268435456</segment_size>
+      <port_queue_capacity>8192</port_queue_capacity>
+    </transport_descriptor>
+    <transport_descriptor>
+      <transport_id>udp</transport_id>
+      <type>UDPv4</type>
+    </transport_descriptor>
+  </transport_descriptors>
+  <participant profile_name="pcb_inspection" is_default_profile="true">
+    <rtps>
+      <userTransports>
+        <transport_id>large_frames</transport_id>
+        <transport_id>udp</transport_id>
+      </userTransports>
+      <!-- Otherwise the small built-in segment is the one that gets used. -->
+      <useBuiltinTransports>false</useBuiltinTransports>
+    </rtps>
+  </participant>
+</profiles>

@@ -1,0 +1,1 @@
+"""The inspection station and the routing of boards to bins, with no ROS."""

@@ -1,0 +1,32 @@
+"""The inspector's entries in /diagnostics."""
+
+from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
+
+from .inputs import Inputs
+
+
+def status(name: str, level: bytes, message: str, **values: object) -> DiagnosticStatus:
+    pairs = [KeyValue(key=key, value=str(value)) for key, value in values.items()]
+    return DiagnosticStatus(name=name, level=level, message=message, hardware_id="pcb_inspection", values=pairs)
+
+
+def input_statuses(inputs: Inputs, node_name: str, silence_s: float) -> list[DiagnosticStatus]:
+    """One for each input. A needed input is in error without a publisher, and warns when it is silent."""
+    statuses = []
+    for role, streams in inputs.streams.items():
+        # A CameraInfo may be sent once only.
+        causes = [stream.check(float("inf") if role.endswith("_info") else silence_s) for stream in streams]
+        published = [cause for cause, stream in zip(causes, streams, strict=True) if stream.publishers]
+        needed = role == "color" or (role == "depth" and inputs.needs_depth)
+        if "" in causes:
+            level, message = DiagnosticStatus.OK, "receiving"
+        elif published:
+            level, message = DiagnosticStatus.WARN if needed else DiagnosticStatus.OK, published[0]
+        else:
+            level, message = (
+                DiagnosticStatus.ERROR if needed else DiagnosticStatus.OK,
+                "; ".join(causes) or "turned off",
+            )
+        received, lost = sum(stream.received for stream in streams), sum(stream.lost for stream in streams)
+        statuses.append(status(f"{node_name}: {role}", level, message, needed=needed, received=received, lost=lost))
+    return statuses

@@ -1,0 +1,103 @@
+"""The inspector's subscriptions: from messages to boards that wait at the station."""
+
+import math
+import time
+from collections import deque
+from functools import partial
+from typing import Any
+
+from rclpy.node import Node
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
+from std_msgs.msg import String
+
+from ..cameras.board import Frame, Trigger
+from ..cameras.pairing import SETTLE_S, Pairer
+from ..cell.station import Station
+from .inspector_settings import InspectorSettings
+from .stream import Stream
+
+# Parameter, without its _topic: the message type, and what the message is to a board.
+_STREAMS = {
+    "board_id": (String, "board_id"),
+    "color_info": (CameraInfo, "color_info"),
+    "depth_info": (CameraInfo, "depth_info"),
+    "color": (Image, "color"),
+    "compressed": (CompressedImage, "color"),
+    "depth": (Image, "depth"),
+    "points": (PointCloud2, "depth"),
+}
+
+
+class Inputs:
+    def __init__(self, node: Node, settings: InspectorSettings, station: Station) -> None:
+        self._node, self._settings, self._station = node, settings, station
+        self.pairer = Pairer(settings)
+        self.streams: dict[str, list[Stream]] = {role: [] for _, role in _STREAMS.values()}
+        self._recent: deque[tuple[str, int, str]] = deque(maxlen=64)  # role, stamp and topic parameter
+        self._timer = node.create_timer(SETTLE_S / 4, self._poll, autostart=False)
+        for name, (message_type, role) in _STREAMS.items():
+            if topic := getattr(settings, f"{name}_topic"):
+                self.streams[role].append(Stream(node, message_type, topic, partial(self._receive, role, name)))
+
+    @property
+    def needs_depth(self) -> bool:
+        """Where the next board's recipe is not known yet, depth is awaited if anybody publishes it."""
+        inspector = self._station.changeover.inspector
+        if self._station.teaching or self._settings.barcode_pattern or not inspector:
+            return self._is_published("depth")
+        return inspector.recipe.uses_depth
+
+    def add_trigger(self, trigger: Trigger) -> None:
+        self.pairer.add_trigger(trigger)
+        self._timer.reset()
+
+    def close(self) -> None:
+        """Stop listening, and hand over the boards that were still incomplete."""
+        self._submit(math.inf)
+        self._node.destroy_timer(self._timer)
+        for streams in self.streams.values():
+            for stream in streams:
+                stream.close()
+
+    def _is_published(self, role: str) -> bool:
+        return any(stream.publishers for stream in self.streams[role])
+
+    def _receive(self, role: str, name: str, message: Any, sent_s: float, lost_before: int) -> None:
+        if role == "board_id":
+            self.add_trigger(Trigger(message.data.strip(), sent_s, time.monotonic()))
+        elif role.endswith("_info"):
+            self.pairer.infos[role] = message
+        else:
+            self._add_frame(role, name, Frame(message, message.header, sent_s, time.monotonic(), lost_before))
+
+    def _add_frame(self, role: str, name: str, frame: Frame) -> None:
+        if any((role, frame.stamp_ns) == (r, stamp_ns) and name != other for r, stamp_ns, other in self._recent):
+            return  # the same shot in a second form, such as the cloud of a depth image
+        if frame.stamp_ns:
+            self._recent.append((role, frame.stamp_ns, name))
+        if not self._has_room(role, frame):
+            frame.message = None  # it still pairs, so that its board gets one result, in its turn
+        self.pairer.wait_for_depth = self.needs_depth
+        (self.pairer.add_color if role == "color" else self.pairer.add_depth)(frame)
+        self._timer.reset()
+        self._poll()
+
+    def _has_room(self, role: str, frame: Frame) -> bool:
+        frames = [*self.pairer.frames(role), *(getattr(board, role) for board in self._station.waiting.copy())]
+        held = [len(other.message.data) for other in frames if other and other.message]
+        too_many = role == "color" and len(held) >= self._settings.queue_size
+        return not held or not (too_many or sum(held) + len(frame.message.data) > self._settings.queue_mb * 10**6)
+
+    def _poll(self) -> None:
+        small = ("board_id", "color_info", "depth_info")
+        for role in small:
+            for stream in self.streams[role]:
+                stream.drain()
+        self.pairer.expected = {role for role in small if self._is_published(role)}
+        self._submit(time.monotonic())
+        if not self.pairer.pending:
+            self._timer.cancel()
+
+    def _submit(self, now_s: float) -> None:
+        for board in self.pairer.boards(now_s):
+            self._station.submit(board)

@@ -1,0 +1,149 @@
+"""The `inspector` node: frames in, one result for each board out."""
+
+from collections import Counter
+from contextlib import ExitStack
+from importlib.util import find_spec
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from pcb_inspection_msgs.msg import InspectionResult
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.duration import Duration
+from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+from std_msgs.msg import Header
+
+from ..cell.recipes import Changeover
+from ..cell.station import Inspected, Station
+from ..errors import InputError
+from . import parameters
+from .convert import result_message
+from .diagnostics import input_statuses, status
+from .inputs import Inputs
+from .inspector_settings import InspectorSettings
+from .qos import RESULTS
+from .requests import Requests
+from .views import Views
+
+HAS_VISION_MSGS = find_spec("vision_msgs") is not None
+if HAS_VISION_MSGS:
+    from .detections import Detection2DArray, detections_message
+
+_CLOSING_S = 3.0
+
+
+class InspectorNode(LifecycleNode):
+    """Configuring loads the recipe and subscribes. From then on each board gets a result: an error until active."""
+
+    def __init__(self, namespace: str) -> None:
+        super().__init__("inspector", namespace=namespace)
+        parameters.declare(self, InspectorSettings, read_only=False)
+        self.add_on_set_parameters_callback(self._on_set_parameters)
+        self._results = self.create_publisher(InspectionResult, "result", RESULTS)
+        self._detections = self.create_publisher(Detection2DArray, "detections", RESULTS) if HAS_VISION_MSGS else None
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._views = Views(self)
+        self._verdicts: Counter[str] = Counter()
+        self._configured: tuple[InspectorSettings, Station, Inputs] | None = None
+        self._parts = ExitStack()
+        self.fault = ""  # why the last configuration failed
+        self.create_timer(1.0, self._publish_diagnostics)
+
+    def on_configure(self, _: Any) -> TransitionCallbackReturn:
+        try:
+            settings = parameters.read(self, InspectorSettings)
+            station = Station(Changeover(settings), self._publish)
+            self._parts.callback(station.close, _CLOSING_S)
+            inputs = Inputs(self, settings, station)
+            self._parts.callback(inputs.close)
+            self._parts.callback(Requests(self, station, inputs, settings.trigger_service).close)
+        except Exception as error:  # rclpy would swallow it
+            self._parts.close()
+            self.fault = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+            self.get_logger().error(f"Cannot configure: {self.fault}")
+            return TransitionCallbackReturn.FAILURE
+        self._configured, self.fault = (settings, station, inputs), ""
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_activate(self, _: Any) -> TransitionCallbackReturn:
+        self.get_logger().info("Ready for boards")
+        return self._set_active(True)
+
+    def on_deactivate(self, _: Any) -> TransitionCallbackReturn:
+        return self._set_active(False)
+
+    def on_cleanup(self, _: Any) -> TransitionCallbackReturn:
+        self._set_active(False)
+        self._parts.close()
+        self._configured = None
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_shutdown(self, state: Any) -> TransitionCallbackReturn:
+        return self.on_cleanup(state)
+
+    def destroy_node(self) -> None:
+        self.on_cleanup(None)
+        self._results.wait_for_all_acked(Duration(seconds=0.5))
+        self._views.close()
+        super().destroy_node()
+
+    def _set_active(self, active: bool) -> TransitionCallbackReturn:
+        if self._configured:
+            self._configured[1].active = active
+        return TransitionCallbackReturn.SUCCESS
+
+    def _on_set_parameters(self, _: Any) -> SetParametersResult:
+        reason = "parameters are read when configuring: clean up first. To change the recipe, call load_recipe"
+        return SetParametersResult(successful=not self._configured, reason=reason if self._configured else "")
+
+    def _publish(self, inspected: Inspected) -> None:
+        """Called on the station's thread. The verdict goes out before anything is drawn."""
+        board = inspected.board
+        header = board.frames[0].header if board.frames else Header(stamp=self.get_clock().now().to_msg())
+        self._verdicts[inspected.result.verdict.value] += 1
+        result = result_message(inspected, header, self._verdicts.total())
+        self._results.publish(result)
+        if board.trigger and board.trigger.request:
+            board.trigger.request.set_result(result)
+        # An empty list would read as a clean board, so an error has no detections at all.
+        if self._detections and self._detections.get_subscription_count() and result.verdict != result.ERROR:
+            self._detections.publish(detections_message(result))
+        self._views.offer(inspected, header)
+
+    def _publish_diagnostics(self) -> None:
+        name = self.get_fully_qualified_name()
+        if self._configured:
+            settings, station, inputs = self._configured
+            statuses = [self._status(name, station, inputs), *input_statuses(inputs, name, settings.color_timeout_s)]
+        elif self.fault:
+            statuses = [status(name, DiagnosticStatus.ERROR, f"cannot configure: {self.fault}")]
+        else:
+            statuses = [status(name, DiagnosticStatus.WARN, "not configured")]
+        self._diagnostics.publish(
+            DiagnosticArray(header=Header(stamp=self.get_clock().now().to_msg()), status=statuses)
+        )
+
+    def _status(self, name: str, station: Station, inputs: Inputs) -> DiagnosticStatus:
+        inspector = station.changeover.inspector
+        state = "teaching" if station.teaching else "not active" if not station.active else "inspecting"
+        state = "no recipe is loaded" if state == "inspecting" and not inspector else state
+        return status(
+            name,
+            DiagnosticStatus.OK if state == "inspecting" else DiagnosticStatus.WARN,
+            state,
+            recipe=inspector.recipe.name if inspector else "",
+            waiting=len(station.waiting),
+            late_frames=inputs.pairer.late_frames,
+            drawn=self._views.drawn,
+            not_drawn=self._views.skipped,
+            **self._verdicts,
+        )
+
+
+def create(namespace: str) -> InspectorNode:
+    node = InspectorNode(namespace)
+    if node.get_parameter("autostart").value is not False:
+        if node.trigger_configure() != TransitionCallbackReturn.SUCCESS:
+            node.destroy_node()
+            raise SystemExit(2)
+        node.trigger_activate()
+    return node

@@ -1,0 +1,81 @@
+"""Run one node until Ctrl-C or SIGTERM: `python -m pcb_inspection.ros.main NAME --ros-args ...`."""
+
+import os
+import shutil
+import signal
+import sys
+from functools import partial
+from importlib import import_module
+
+from ..errors import InputError
+from .topology import CONFIG, NAMESPACE
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+# Two processes with the profile's segment, and some room.
+_SHARED_MEMORY_BYTES = 600 << 20
+
+
+def apply_dds_profile() -> None:
+    """Use the profile for large frames, unless the user names another or it would not fit. Call before rclpy.init."""
+    if shutil.disk_usage("/dev/shm").free >= _SHARED_MEMORY_BYTES:
+        os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", str(CONFIG / "fastdds.xml"))
+    else:
+        print("/dev/shm has under 600 MB free, so large frames will be slow. Docker: --shm-size=1g", file=sys.stderr)
+
+
+def run(name: str) -> int:
+    """The exit code: 0 when stopped or finished, 2 for a wrong parameter, recipe or path."""
+    for number in _STOP_SIGNALS:
+        signal.signal(number, _interrupt)
+    try:
+        _spin(name)
+    except KeyboardInterrupt:
+        pass
+    except InputError as error:
+        print(f"Error in {name}: {error}", file=sys.stderr)
+        return 2
+    return 0
+
+
+def _interrupt(*_: object) -> None:
+    _ignore_stop_signals()
+    raise KeyboardInterrupt
+
+
+def _ignore_stop_signals() -> None:
+    """Ctrl-C comes from the terminal and again from the launcher. The second must not break into the clean-up."""
+    for number in _STOP_SIGNALS:
+        signal.signal(number, lambda *_: None)
+
+
+def _spin(name: str) -> None:
+    import rclpy
+    from rclpy.executors import SingleThreadedExecutor
+    from rclpy.signals import SignalHandlerOptions
+
+    if name in ("inspector", "camera"):
+        apply_dds_profile()
+    # rclpy's own handlers would shut the context down before the last results are published.
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    node = None
+    try:
+        node = import_module(f"{__package__}.{name}_node").create(NAMESPACE)
+        executor = SingleThreadedExecutor()
+        executor.add_node(node)
+        while True:
+            executor.spin_once(timeout_sec=0.2)  # Python handles signals only between waits
+    finally:
+        _ignore_stop_signals()
+        if node:
+            node.destroy_node()
+        rclpy.shutdown()
+
+
+inspector = partial(run, "inspector")
+camera = partial(run, "camera")
+cell = partial(run, "cell")
+robot_sim = partial(run, "robot_sim")
+console = partial(run, "console")
+
+if __name__ == "__main__":
+    sys.exit(run(sys.argv[1]))
