@@ -16,7 +16,7 @@ class _BadInput(click.ClickException):
 
 
 class _Commands(click.Group):
-    """Imports a subcommand only when it is asked for, and reports an InputError without a traceback."""
+    """Imports a subcommand only when it is asked for, and reports bad input or a bad path without a traceback."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [name for name in COMMANDS if find_spec(f"{__package__}.{name}")]
@@ -31,6 +31,10 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except InputError as error:
             raise _BadInput(str(error)) from error
+        except OSError as error:
+            if error.filename is None:  # such as a closed pipe, which click handles
+                raise
+            raise _BadInput(f"{error.filename}: {error.strerror}") from error
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})

@@ -1,12 +1,22 @@
 """Read and write captures as files."""
 
-from .captures import CaptureFiles, find_captures, read_capture, write_capture
+from .bags import is_bag
+from .captures import CaptureFiles, read_capture, write_capture
 from .color import read_color, write_image
-from .depth import read_depth_m
+from .depth import DepthScale, read_depth_m
+from .finding import find_captures
+from .images import image_size_wh
+from .sources import Source, open_sources, read_ahead
 
 __all__ = [
     "CaptureFiles",
+    "DepthScale",
+    "Source",
     "find_captures",
+    "image_size_wh",
+    "is_bag",
+    "open_sources",
+    "read_ahead",
     "read_capture",
     "read_color",
     "read_depth_m",

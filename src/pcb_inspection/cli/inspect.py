@@ -1,0 +1,169 @@
+"""`pcb-inspect inspect`."""
+
+import re
+from collections import Counter
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..errors import CaptureError, InputError
+from ..result import Defect, Result, Verdict
+from .common import DEFAULT_RECIPE, PATH, counted, echo_json, inspector_options, json_option, source_options
+
+if TYPE_CHECKING:
+    from ..capture import Capture
+    from ..inspector import Inspector
+
+_EXIT_CODES = {Verdict.PASS: 0, Verdict.FAIL: 1, Verdict.ERROR: 3}  # the highest wins; 2 is bad usage
+_COLORS = {Verdict.PASS: "green", Verdict.FAIL: "red", Verdict.ERROR: "yellow"}
+_DEFECTS_SHOWN = 20
+
+
+@click.command()
+@click.argument("paths", metavar="[RECIPE] BOARDS...", nargs=-1, required=True, type=PATH)
+@click.option("-r", "--recipe", "recipe_path", type=PATH, help="The recipe's folder, if not first.  [default: recipe]")
+@click.option("-o", "--out", "--output", "--save", "out", type=PATH, help="Save annotated pictures in this folder.")
+@click.option("--heat-maps", is_flag=True, help="With --out: also save how much each place differs.")
+@click.option("--enhanced", is_flag=True, help="With --out: also save RefDiffNet's output and gate round each defect.")
+@click.option(
+    "--min-score", type=click.FloatRange(0, 1), help="The least score that names a defect.  [default: the model's]"
+)
+@inspector_options
+@source_options
+@json_option
+def command(
+    paths: tuple[Path, ...],
+    recipe_path: Path | None,
+    out: Path | None,
+    heat_maps: bool,
+    enhanced: bool,
+    min_score: float | None,
+    device: str,
+    dense: bool,
+    as_json: bool,
+    **reading: Any,
+) -> None:
+    """Inspect boards against a recipe.
+
+    BOARDS are image files, folders of them, or ROS 2 bags. The exit code is 0 if all pass, 1 if one fails, 3 if one
+    could not be inspected (even if another fails), and 2 for bad usage.
+
+    \b
+    pcb-inspect inspect recipes/psu boards/ -o pictures/
+    """
+    if out is None and (heat_maps or enhanced):
+        raise click.UsageError("--heat-maps and --enhanced need --out, the folder for the pictures")
+
+    from ..files import open_sources, read_ahead
+    from ..inspector import Inspector
+    from ..recipe import Recipe
+
+    recipe_path, board_paths = _split_off_recipe(paths, recipe_path)
+    recipe = Recipe.load(recipe_path)
+    boards = read_ahead(open_sources(board_paths, with_depth=recipe.uses_depth, **reading), lambda board: board.read())
+    boards = chain(list(islice(boards, 1)), boards)  # starts the decoding, which goes on while the model loads
+    inspector = Inspector(recipe, min_score, dense, device)
+    pictures = None if out is None else _Pictures(out, inspector, heat_maps, enhanced)
+
+    verdicts: Counter[Verdict] = Counter()
+    for source, reader in boards:
+        try:
+            capture = reader.result()
+            result = inspector.inspect(capture)
+        except CaptureError as error:
+            capture = None
+            result = Result(
+                Verdict.ERROR, error.reason, str(error), recipe_id=recipe.id, model_id=inspector.detector.id
+            )
+        verdicts[result.verdict] += 1
+        saved = pictures.save(source.name, capture, result) if pictures and capture else {}
+        if as_json:
+            echo_json({"name": source.name, "path": str(source.path), **result.to_dict(), "pictures": saved})
+        else:
+            _echo_result(source.name, result)
+
+    if not verdicts:
+        raise InputError("no board was found to inspect")
+    if not as_json:
+        tally = ", ".join(f"{verdicts[verdict]} {verdict}" for verdict in Verdict)
+        click.echo(f"{counted(verdicts.total(), 'board')}: {tally}." + (f" Pictures are in {out}." if out else ""))
+    raise SystemExit(max(map(_EXIT_CODES.__getitem__, verdicts)))
+
+
+def _split_off_recipe(paths: tuple[Path, ...], recipe: Path | None) -> tuple[Path, list[Path]]:
+    """The recipe may stand anywhere among the boards, as its folder or its manifest."""
+    from ..recipe.folder import MANIFEST_FILE
+
+    boards = list(paths)
+    if recipe is None:
+        recipe = next((path for path in paths if path.name == MANIFEST_FILE or (path / MANIFEST_FILE).is_file()), None)
+        boards = [path for path in paths if path != recipe]
+    if recipe is None and not DEFAULT_RECIPE.is_dir():
+        raise click.UsageError(f"{paths[0]} is not a recipe. Name one first, or with --recipe; `teach` makes one")
+    if not boards:
+        raise click.UsageError("name the boards too: image files, a folder or a bag")
+    recipe = recipe or DEFAULT_RECIPE
+    return recipe.parent if recipe.name == MANIFEST_FILE else recipe, boards
+
+
+def _echo_result(name: str, result: Result) -> None:
+    verdict = click.style(f"{result.verdict.upper():5}", fg=_COLORS[result.verdict], bold=True)
+    reason = f"{result.reason}: " if result.verdict == Verdict.ERROR else ""
+    simulated = " (simulated)" if result.simulated else ""
+    click.echo(
+        f"{verdict}  {click.format_filename(name)}{simulated}  {reason}{click.format_filename(result.message)}".rstrip()
+    )
+    for defect in result.defects[:_DEFECTS_SHOWN]:
+        click.echo(f"         {_describe(defect)}")
+    if len(result.defects) > _DEFECTS_SHOWN:
+        click.echo(f"         and {len(result.defects) - _DEFECTS_SHOWN} more; --json lists all")
+
+
+def _describe(defect: Defect) -> str:
+    text = "{:17} {:.2f}  at {:.0f},{:.0f} to {:.0f},{:.0f} px".format(defect.label, defect.score, *defect.box_xyxy)
+    if defect.size_mm is not None:
+        text += "  {:.2f} × {:.2f} mm".format(*defect.size_mm)
+    if defect.height_change_mm is not None:
+        text += f"  height {defect.height_change_mm:+.2f} mm"
+    return text
+
+
+class _Pictures:
+    """Saves each board's pictures under a name that no other board of this run has."""
+
+    def __init__(self, folder: Path, inspector: "Inspector", heat_maps: bool, enhanced: bool) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self._folder, self._inspector, self._heat_maps, self._enhanced = folder, inspector, heat_maps, enhanced
+        self._stems: set[str] = set()
+
+    def save(self, name: str, capture: "Capture", result: Result) -> dict[str, str]:
+        """The saved files, by what they show."""
+        from ..annotate import annotate, enhancement_sheet, heat_picture
+        from ..files import write_image
+
+        title = click.format_filename(name)
+        images = {"annotated.jpg": annotate(capture.color, result, name=title)}
+        if self._heat_maps and result.heat_map is not None:
+            images["heat_map.jpg"] = heat_picture(
+                capture.color, result, self._inspector.recipe.golden.shape, name=title
+            )
+        if self._enhanced and result.defects:
+            images["enhanced.png"] = enhancement_sheet([views for _, *views in self._inspector.enhanced(capture)])
+        stem, saved = self._free_stem(title), {}
+        for ending, image in images.items():
+            path = self._folder / f"{stem}_{ending}"
+            write_image(image, path)
+            saved[Path(ending).stem] = str(path)
+        return saved
+
+    def _free_stem(self, name: str) -> str:
+        """A bag's board ids are free text, so they may hold slashes or be too long for a file name."""
+        stem = first = re.sub(r'[\x00-\x1f/\\:*?"<>|]|^\.', "_", name).encode()[:200].decode(errors="ignore")
+        repeat = 1
+        while stem.casefold() in self._stems:
+            repeat += 1
+            stem = f"{first}_{repeat}"
+        self._stems.add(stem.casefold())
+        return stem

@@ -1,0 +1,79 @@
+"""Boards from any mix of files, folders and bags."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from itertools import chain, groupby
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+from ..cameras.settings import DEFAULTS, CameraSettings
+from ..capture import Capture
+from ..errors import InputError
+from .bags import Bag, is_bag
+from .depth import DepthScale
+from .finding import find_captures
+from .topics import Topics
+
+# Decoding a frame takes several times as long as inspecting it, but each reader holds one in memory.
+_READERS = min(3, os.cpu_count() or 1)
+
+Item = TypeVar("Item")
+Loaded = TypeVar("Loaded")
+
+
+class Source(Protocol):
+    """One board, not yet decoded."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def path(self) -> Path: ...
+
+    def read(self) -> Capture:
+        """Raises CaptureError."""
+
+
+def open_sources(
+    paths: Iterable[str | Path],
+    *,
+    with_depth: bool = True,
+    depth: str | Path | None = None,
+    depth_scale: DepthScale = None,
+    color_topic: str | None = None,
+    depth_topic: str | None = None,
+    camera: CameraSettings = DEFAULTS,
+) -> Iterator[Source]:
+    """Every board in these files, folders and bags, in order. A bag is read as the iterator advances.
+
+    `depth` is as in `find_captures`. The topics and `camera` apply to bags. Raises InputError at once for a missing
+    path, an empty folder, or a bag that cannot be opened or whose topics need choosing.
+    """
+    paths = list(paths)
+    parts: list[Iterable[Source]] = []
+    for are_bags, run in groupby(map(Path, paths), is_bag):
+        if are_bags:
+            if depth_scale == "intensity":
+                raise InputError("the depth scale 'intensity' is for image files, not for bags")
+            settings = camera.model_copy(update={"depth_scale_m": depth_scale or camera.depth_scale_m})
+            parts += [Bag(path, Topics(color_topic, depth_topic, with_depth), settings) for path in run]
+        elif found := find_captures(run, depth, depth_scale):
+            parts.append([replace(files, depth=None) if files.color and not with_depth else files for files in found])
+    if not parts:
+        raise InputError(f"no images among {', '.join(map(str, paths)) or 'the arguments'}")
+    return chain.from_iterable(parts)
+
+
+def read_ahead(items: Iterable[Item], read: Callable[[Item], Loaded]) -> Iterator[tuple[Item, Future[Loaded]]]:
+    """Each item with the future of `read(item)`. The next few are read on threads while the caller uses this one."""
+    with ThreadPoolExecutor(_READERS, "read_ahead") as readers:
+        waiting: deque[tuple[Item, Future[Loaded]]] = deque()
+        for item in items:
+            waiting.append((item, readers.submit(read, item)))
+            if len(waiting) > _READERS:
+                yield waiting.popleft()
+        while waiting:
+            yield waiting.popleft()
