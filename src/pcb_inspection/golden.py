@@ -15,6 +15,7 @@ from .light import Light, LightMeter
 from .pyramid import Pyramid, full_from_level
 from .register import Registrar
 from .result import Reason
+from .threads import pool
 
 HALVE_ABOVE_PIXELS = 4_000_000
 MIN_SHARPNESS = 0.62
@@ -77,19 +78,19 @@ class Golden:
         pyramid = Pyramid(as_golden(checked_color(capture.color), self.image.ndim == 2, self.bilevel))
         registration = self._registrar.register(pyramid)
         pose = registration.image_from_golden
+        leveller, shape = self._leveller, pyramid[0].shape
+        levelling = leveller and pool().submit(lambda: leveller.level(checked_depth(capture.depth_m), pose, shape))
         light = self._meter.unchanged() if self.bilevel else self._meter.measure(pyramid, pose)
         if registration.sharpness < MIN_SHARPNESS:
             raise CaptureError(
                 Reason.BLURRED, f"the board's edges are {registration.sharpness:.0%} as sharp as the golden board's"
             )
         doubts = [registration.doubt] if registration.doubt else []
-        if not inside(map_points(pose, self._required_xy), pyramid[0].shape, -2).all():
-            seen = inside(map_points(pose, self._meter.board_xy), pyramid[0].shape).mean()
+        if not inside(map_points(pose, self._required_xy), shape, -2).all():
+            seen = inside(map_points(pose, self._meter.board_xy), shape).mean()
             doubts.append(CaptureError(Reason.OUT_OF_VIEW, f"{max(1 - seen, 0.001):.1%} of the board is out of view"))
-        heights = None
-        if self._leveller:
-            heights = self._leveller.level(checked_depth(capture.depth_m), pose, pyramid[0].shape)
-        return View(pyramid, pose, light, self._meter.noise(pyramid, pose) * light.gains.mean(), heights, doubts)
+        noise = 0.0 if self.bilevel else self._meter.noise(pyramid, pose) * light.gains.mean()
+        return View(pyramid, pose, light, noise, levelling.result() if levelling else None, doubts)
 
     def own_view(self) -> View:
         noise = self._meter.noise(self.pyramid, np.eye(3))
@@ -97,7 +98,8 @@ class Golden:
 
     def prepare(self) -> None:
         """Do now what the first registration would have to."""
-        self._registrar, self._meter, self._leveller, self._required_xy  # noqa: B018
+        self._registrar.prepare()
+        self._meter, self._leveller, self._required_xy, self.outline_xy  # noqa: B018
 
     @cached_property
     def _registrar(self) -> Registrar:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .. import appearance as appearances
+from ..appearance import Appearance
 from ..geometry import IntBox
 from ..golden import Golden
 from ..height import Heights
@@ -61,7 +61,7 @@ def unpack(taught: Taught, arrays: Arrays) -> tuple[Golden, Tolerances, tuple[np
     count = sum(name.endswith("color") for name in ranges)
     look, *variants = (Look(ranges[f"{index}.color"], ranges.get(f"{index}.height")) for index in range(count))
     learnt = _under("appearance.", arrays)
-    appearance = appearances.Appearance.from_arrays(learnt) if learnt else None
+    appearance = Appearance.from_arrays(learnt) if learnt else None
     tolerances = Tolerances(look, tuple(variants), arrays.get("measured"), arrays["peaks"], appearance)
     return golden, tolerances, tuple(_under("snapshot.", arrays).values())
 

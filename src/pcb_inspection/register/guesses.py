@@ -25,7 +25,12 @@ class Guesser:
     def __init__(self, golden: np.ndarray, region: np.ndarray) -> None:
         self._golden = golden
         self._region = region
-        self._detail = detail(golden)
+        self._on_board = region[::4, ::4] > 0
+        self._detail = detail(golden) * self._on_board
+        self._detail /= np.linalg.norm(self._detail) + 1e-6
+
+    def prepare(self) -> None:
+        self._golden_features  # noqa: B018
 
     def __call__(self, image: np.ndarray) -> Iterator[np.ndarray]:
         unmoved = image.shape == self._golden.shape and self.correlation(image, np.eye(3)) > UNMOVED_CORRELATION
@@ -38,10 +43,9 @@ class Guesser:
 
     def correlation(self, image: np.ndarray, image_from_golden: np.ndarray) -> float:
         """How alike the two are in their coarse detail under this pose, from -1 to 1."""
-        seen = detail(sample(image, image_from_golden, self._golden.shape[::-1]))
-        golden = self._detail * (self._region[::4, ::4] > 0)
-        seen *= self._region[::4, ::4] > 0
-        return float(np.vdot(seen, golden) / (np.linalg.norm(seen) * np.linalg.norm(golden) + 1e-6))
+        unmoved = image.shape == self._golden.shape and np.array_equal(image_from_golden, np.eye(3))
+        seen = detail(image if unmoved else sample(image, image_from_golden, self._golden.shape[::-1])) * self._on_board
+        return float(np.vdot(seen, self._detail) / (np.linalg.norm(seen) + 1e-6))
 
     @cached_property
     def _golden_features(self) -> tuple[np.ndarray, np.ndarray | None]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..geometry import inside, map_points, mask_box
+from ..geometry import inside, map_points, mask_box, translation
 from ..pyramid import Pyramid, full_from_level, level_from_full, to_grey
 
 PATCH_PX = 24
@@ -38,15 +38,20 @@ def choose_places(grey: np.ndarray, preference: np.ndarray, per_side: int) -> np
 
 @dataclass(frozen=True)
 class PatchFit:
-    """A pose, and what each patch in view says of it."""
+    """A pose, and what each patch says of it. A patch out of view has a correlation of 0."""
 
     image_from_golden: np.ndarray
     correlations: np.ndarray
-    sharpness: np.ndarray  # edge steepness against the golden patch's, at equal contrast
+    patches: np.ndarray  # (n, PATCH_PX, PATCH_PX), as the capture shows them
+    in_view: np.ndarray
+
+    @property
+    def seen(self) -> int:
+        return int(np.count_nonzero(self.in_view))
 
     @property
     def matched_share(self) -> float:
-        return float((self.correlations > MATCH_CORRELATION).mean()) if len(self.correlations) else 0.0
+        return np.count_nonzero(self.correlations > MATCH_CORRELATION) / max(self.seen, 1)
 
 
 class Patches:
@@ -72,9 +77,11 @@ class Patches:
         self._votes = 2 * slopes / energy
         self._certainty = (self._votes @ slopes.transpose(0, 2, 1)).astype(float)
 
-        self._origin = self._middles.mean(0)
         self._radius = max(image.shape[:2]) / 2
-        self._motion = _motion_terms((self._middles - self._origin) / self._radius)
+        self._level_from_unit = translation(*self._middles.mean(0)) @ np.diag([self._radius, self._radius, 1])
+        self._unit_from_level = np.linalg.inv(self._level_from_unit)
+        self._motion = _motion_terms(map_points(self._unit_from_level, self._middles))
+        self._response = self._certainty @ self._motion
 
     def align(self, capture: Pyramid, image_from_golden: np.ndarray, precision_px: float) -> PatchFit:
         """Gauss-Newton steps on a homography, until it moves less than `precision_px` of this level."""
@@ -94,9 +101,13 @@ class Patches:
             pose = pose @ self._as_transform(step)
             if np.abs(step).max() < precision_px:
                 break
-        sharpness = np.linalg.norm(_slopes(patches), axis=(1, 2)) / self._steepness
         pose = full_from_level(level) @ pose @ level_from_full(self._level)
-        return PatchFit(pose / pose[2, 2], correlations[in_view], sharpness[in_view])
+        return PatchFit(pose / pose[2, 2], correlations * in_view, patches, in_view)
+
+    def sharpness(self, fit: PatchFit) -> np.ndarray:
+        """The steepness of each matching patch's edges against the golden's, at equal contrast."""
+        matching = fit.correlations > MATCH_CORRELATION
+        return np.linalg.norm(_slopes(fit.patches[matching]), axis=(1, 2)) / self._steepness[matching]
 
     def _read(self, image: np.ndarray, image_from_level: np.ndarray) -> np.ndarray:
         where = cv2.perspectiveTransform(self._grid, image_from_level)
@@ -105,7 +116,7 @@ class Patches:
 
     def _solve(self, pulls: np.ndarray, trust: np.ndarray, moved: np.ndarray) -> np.ndarray:
         """The motion that most patches agree on. Parts that sit a little off their place are outvoted."""
-        response = self._certainty @ self._motion
+        response = self._response
         weights, scatter = trust, 0.05
         for _ in range(3):
             weighted = (self._motion * weights[:, None, None]).reshape(-1, 8).T
@@ -123,8 +134,7 @@ class Patches:
         change = np.array(
             [[1 + scale + stretch, shear - turn, x], [shear + turn, 1 + scale - stretch, y], [-tilt_x, -tilt_y, 1]]
         )
-        level_from_unit = np.array([[self._radius, 0, self._origin[0]], [0, self._radius, self._origin[1]], [0, 0, 1]])
-        return level_from_unit @ change @ np.linalg.inv(level_from_unit)
+        return self._level_from_unit @ change @ self._unit_from_level
 
 
 def _motion_terms(unit_xy: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from ..golden import Golden, View
 from ..height import Heights
 from ..result import Reason
 from ..settings import Settings
+from ..threads import pool
 from .depth_check import DepthCheck
 from .envelope import Envelope, Outliers, Sensor
 from .relief import relief_mask
@@ -26,8 +27,8 @@ NOMINAL_MM_PER_PX = 0.03  # at the screening level, for a recipe with no scale
 PLACEMENT_MM = 0.055  # how far a part may ordinarily sit from where the golden's does
 
 # Limits on the outliers' weight within 3×3 cells: against the tight and the loose bounds in colour, then in height.
-SUSPECT = {"assembled": (12, 6, 8, 5), "bare": (12, 6, 8, 5), "bilevel": (16, 12, 8, 5)}  # worth the network's look
-CLEAR = {"assembled": (200, 16, 60, 14), "bare": (120, 24, 60, 14), "bilevel": (400, 120, 60, 14)}  # fails unnamed
+SUSPECT = {"assembled": (24, 6, 10, 5), "bare": (12, 6, 8, 5), "bilevel": (52, 8, 8, 5)}  # worth the network's look
+CLEAR = {"assembled": (200, 16, 60, 14), "bare": (120, 24, 60, 14), "bilevel": (400, 80, 60, 14)}  # fails unnamed
 TAUGHT_HEADROOM = 1.6  # over the strongest difference that any good board showed
 
 
@@ -95,37 +96,38 @@ class Screen:
         """Do now what the first comparison would have to."""
         if self._height:
             self._depth_check  # noqa: B018
+        if self._tolerances.appearance:
+            self._tolerances.appearance.score(Framing(self._golden).take(self._golden.own_view()))
 
     def compare(self, view: View) -> Differences:
         """Raises CaptureError when the capture is too noisy, or its depth is another board's."""
         tiles = Tiles(self._golden, view, self._settings.color_margin)
         if tiles.sensor.margin > MAX_NOISE_MARGIN * self._color.envelope.margin:
             raise CaptureError(Reason.NOISY, f"the image has {view.noise:.0f} grey levels of noise")
-        appearance = self._tolerances.appearance
+        heights, appearance = view.heights, self._tolerances.appearance
+        measuring = pool().submit(self._height_outliers, self._height, heights) if heights else None
+        holes = pool().submit(lambda: self._depth_check.holes(_valid(heights.mm))) if heights else None
         color = Outliers.joined([] if appearance else tiles.map(partial(self._color.outliers, sensor=tiles.sensor)))
-        height = self._height_outliers(self._height, view.heights)
+        height = measuring.result() if measuring else Outliers.joined([])
 
         accepted = list(self._ignored)
         for variant_color, variant_height in self._variants:
             rest = variant_color.outliers(tiles.pixels(variant_color.box), variant_color.box, None, tiles.sensor)
-            if self._weigh(rest, self._height_outliers(variant_height, view.heights)).clarity.max() < 1:
+            if self._weigh(rest, self._height_outliers(variant_height, heights)).clarity.max() < 1:
                 accepted.append(variant_color.box)
                 color = color.outside(variant_color.box)
                 height = height.outside(variant_height.box) if variant_height else height
 
-        differences = self._weigh(color, height)
-        if appearance:
-            framing = Framing(self._golden)
-            heat = framing.on_cells(
-                appearance.score(framing.take(view)), differences.cell_px, differences.clarity.shape
-            )
-            for box in accepted:
-                crop(heat, pixel_box(np.array(box) / CELL_PX, heat.shape))[:] = 0
-            differences = replace(differences, clarity=np.maximum(differences.clarity, heat))
-        if view.heights is None:
+        if heights:
+            self._depth_check.check_same_board(height.xy, self._grid_shape, len(color.xy) / self.judged.size)
+        differences = replace(self._weigh(color, height), doubts=holes.result() if holes else [])
+        if not appearance:
             return differences
-        self._depth_check.check_same_board(height.xy, self._grid_shape, len(color.xy) / self.judged.size)
-        return replace(differences, doubts=self._depth_check.holes(_valid(view.heights.mm)))
+        framing = Framing(self._golden)
+        heat = framing.on_cells(appearance.score(framing.take(view)), differences.cell_px, differences.clarity.shape)
+        for box in accepted:
+            crop(heat, pixel_box(np.array(box) / CELL_PX, heat.shape))[:] = 0
+        return replace(differences, clarity=np.maximum(differences.clarity, heat))
 
     def compare_aligned(self, color: np.ndarray, sensor: Sensor, heights: Heights | None) -> Differences:
         """For a board that is already in the golden's frame and light."""

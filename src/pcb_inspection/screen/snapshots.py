@@ -7,7 +7,7 @@ from ..geometry import centers, grow, resizing, sample, scaling, sizes, square, 
 from ..golden import Golden, View
 
 MAX_PIXELS = 1_000_000
-MARGIN_SHARE = 0.04  # of the board's length: room for a bent pin
+MARGIN_SHARE = 0.035  # of the board's length: room for a bent pin
 
 
 class Framing:

@@ -1,10 +1,7 @@
 """A capture's colour in the golden's frame and light, made a tile at a time so that each stays in the cache."""
 
 import math
-import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
 from itertools import pairwise
 from typing import TypeVar
 
@@ -15,6 +12,7 @@ from ..geometry import IntBox, centers, corners, crop, inside, map_points, trans
 from ..golden import Golden, View
 from ..light import SATURATED
 from ..pyramid import full_from_level
+from ..threads import pool
 from .envelope import Sensor
 from .relief import shading_ratio
 
@@ -24,12 +22,6 @@ MAX_TILE_PX = 700
 MAX_GAIN_STEP = 0.04  # across a tile, which has one gain
 NOISE_SIGMAS = 4
 SMOOTHED_NOISE = 0.4  # what a 3×3 Gaussian leaves of it
-
-
-@cache
-def _pool(process_id: int) -> ThreadPoolExecutor:
-    """One pool a process: a forked child has none of its parent's threads."""
-    return ThreadPoolExecutor(max(cv2.getNumThreads(), 1), thread_name_prefix="screen")
 
 
 class Tiles:
@@ -63,7 +55,7 @@ class Tiles:
 
         if len(self._boxes) == 1:
             return [one(0)]
-        return list(_pool(os.getpid()).map(one, range(len(self._boxes))))
+        return list(pool().map(one, range(len(self._boxes))))
 
     def joined(self) -> np.ndarray:
         """The whole frame, with the golden's own pixels where the capture shows no board."""

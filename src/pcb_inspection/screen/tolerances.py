@@ -1,17 +1,12 @@
 """What teaching learns from the good boards."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..appearance import Appearance
 from ..geometry import IntBox
 from .envelope import Span
-
-if TYPE_CHECKING:
-    from ..appearance import Appearance
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from .. import appearance
+from ..appearance import Appearance, teach_appearance
 from ..geometry import centers
 from ..golden import Golden
 from ..screen.screen import Screen
@@ -20,8 +20,8 @@ from .extremes import Population
 # A board is odd when its strongest difference exceeds the default limit, and the typical board's, by these factors.
 ODD_SCORE = 1.5
 ODD_FACTOR = 3
-# When the typical good board clearly differs from the others in this many places, a range of colour proves nothing.
-VARIED_SPOTS = 4
+VARIED_SCORE = 2.5
+VARIED_SPOTS = 8
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,7 @@ def learn(
     while True:
         population = Population(shelf, earlier)
         trials = _leave_each_out(golden, settings, shelf, population) if earlier or len(shelf) > 1 else []
-        varied = bool(trials) and np.median([trial.spots for trial in trials]) >= VARIED_SPOTS
-        varied = varied or bool(earlier and earlier.appearance)
+        varied = _varied(trials) or bool(earlier and earlier.appearance)
         peaks = np.vstack([known, *(trial.peaks for trial in trials)])
         judged = slice(2, 4) if varied else slice(0, 4)
         typical = np.sort(peaks, 0)[(len(peaks) - 1) // 2] if trials else 0
@@ -60,8 +59,19 @@ def learn(
     return replace(population.tolerances(), peaks=peaks.astype(np.float32)), notes, varied
 
 
-def with_appearance(tolerances: Tolerances, golden: Golden, snapshots: list[np.ndarray]) -> Tolerances:
-    return replace(tolerances, appearance=appearance.teach_appearance(_Decoded(snapshots), Framing(golden).region()))
+def with_appearance(
+    tolerances: Tolerances, golden: Golden, shelf: Shelf, older: list[np.ndarray], earlier: Appearance | None = None
+) -> tuple[Tolerances, list[str]]:
+    """Learn the appearance from the snapshots of `older` boards and the shelf's, and note those that stand out."""
+    snapshots = _Decoded([*older, *shelf.snapshots])
+    appearance = teach_appearance(snapshots, Framing(golden).region(), earlier.backbone if earlier else None)
+    notes = [
+        f"teaching board {number} differs from the others ({score:.1f} times the limit), and its look will pass. "
+        "If it is not a good board, teach again without it"
+        for number, score in zip(shelf.numbers, appearance.teaching_scores[len(older) :], strict=True)
+        if score > 1
+    ]
+    return replace(tolerances, appearance=appearance), notes
 
 
 def _leave_each_out(golden: Golden, settings: Settings, shelf: Shelf, population: Population) -> list[Trial]:
@@ -74,6 +84,13 @@ def _leave_each_out(golden: Golden, settings: Settings, shelf: Shelf, population
         scores = differences.peaks / screen.default_limits
         trials.append(Trial(board.number, differences.peaks, scores, len(spots), worst_xy))
     return trials
+
+
+def _varied(trials: list[Trial]) -> bool:
+    """Whether most boards clearly differ in colour from the rest: far, or, with too few to tell by that, widely."""
+    if len(trials) >= 4:
+        return bool(np.median([trial.scores[:2].max() for trial in trials]) > VARIED_SCORE)
+    return bool(trials) and min(trial.spots for trial in trials) >= VARIED_SPOTS
 
 
 def _differs(trial: Trial) -> str:

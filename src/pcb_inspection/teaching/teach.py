@@ -58,7 +58,8 @@ def teach(
             raise InputError("; ".join([*notes, "put a typical board first"]))
         golden = with_other_board(golden, understudies[shelf.numbers[0]])
     if varied:
-        tolerances = with_appearance(tolerances, golden, shelf.snapshots)
+        tolerances, remarks = with_appearance(tolerances, golden, shelf, [])
+        notes += remarks
     if golden.fills_frame:
         notes.append(
             f"no belt was found round the board, so the whole image is inspected, and its outer {RIM_SHARE:.0%} "
@@ -88,10 +89,11 @@ def teach_more(recipe: Recipe, captures: Iterable[Capture], variant: bool = Fals
         for board in boards:
             shelf.add(board)
         tolerances, notes, varied = learn(golden, settings, shelf, recipe.tolerances)
-    snapshots = [*recipe.snapshots, *shelf.snapshots]
     if varied:
-        tolerances = with_appearance(tolerances, golden, [encoded(Framing(golden).take(golden.own_view())), *snapshots])
-    return Recipe(settings, golden, tolerances, tuple(snapshots), tuple(notes))
+        older = [encoded(Framing(golden).take(golden.own_view())), *recipe.snapshots]
+        tolerances, remarks = with_appearance(tolerances, golden, shelf, older, recipe.tolerances.appearance)
+        notes += remarks
+    return Recipe(settings, golden, tolerances, (*recipe.snapshots, *shelf.snapshots), tuple(notes))
 
 
 def _numbered(captures: Iterable[Capture], limit: int) -> Iterator[tuple[int, Capture]]:
