@@ -64,6 +64,8 @@ class Simulator:
         self._floor = floor = Floor(self._size - 2 * complex(_RIM_MM, _RIM_MM), gap=0.6)
         holes = tooling(floor)
         populate(floor, chance)
+        if not floor.parts:
+            raise InputError(f"the camera's field, {min(camera.field_mm):g} mm across, has no room for a board")
         traces = copper(floor, chance, chance.uniform(0.15, 0.22), most=1000, poured=chance.happens(0.5))
         self._bare = [substrate(0j, self._size), *traces, *holes, *silkscreen(floor, chance, 0.65)]
 
