@@ -1,5 +1,6 @@
 """The `pcb-inspect` command. Each subcommand is the `command` of the module of its name."""
 
+import traceback
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
@@ -9,6 +10,9 @@ import click
 from ..errors import InputError
 
 COMMANDS = ("line", "teach", "inspect", "simulate", "train", "evaluate")
+
+# Python and click would exit with 1 for both, which to `inspect` means that a board was seen and failed.
+_CRASHED, _INTERRUPTED = 3, 130
 
 
 class _BadInput(click.ClickException):
@@ -31,10 +35,15 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except InputError as error:
             raise _BadInput(str(error)) from error
-        except OSError as error:
-            if error.filename is None:  # such as a closed pipe, which click handles
-                raise
-            raise _BadInput(f"{error.filename}: {error.strerror}") from error
+        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+            raise
+        except KeyboardInterrupt:
+            raise SystemExit(_INTERRUPTED) from None
+        except Exception as error:
+            if isinstance(error, OSError) and error.filename is not None:
+                raise _BadInput(f"{error.filename}: {error.strerror}") from error
+            traceback.print_exc()
+            raise SystemExit(_CRASHED) from error
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})

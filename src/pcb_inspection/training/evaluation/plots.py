@@ -51,7 +51,7 @@ def gallery(mistakes: list[Mistake], title: str) -> Figure:
     for index, mistake in enumerate(mistakes, 1):
         axes = figure.add_subplot(rows, _GALLERY_COLUMNS, index)
         golden = np.full_like(mistake.color, 128) if mistake.golden is None else mistake.golden
-        gap = np.full((TILE_PX, 4, 3), 255, np.uint8)
+        gap = np.full((TILE_PX, 4, 3), (255, 140, 60), np.uint8)  # blue, which shows on black and on white
         axes.imshow(np.hstack([golden, gap, mistake.color])[..., ::-1], extent=(-TILE_PX - 4, TILE_PX, TILE_PX, 0))
         for box, color in ((mistake.true_box_xyxy, _TRUE_COLOR), (mistake.called_box_xyxy, _CALL_COLOR)):
             if box is not None:
