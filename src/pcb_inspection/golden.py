@@ -38,6 +38,12 @@ class View:
     heights: Heights | None
     doubts: list[CaptureError]  # reasons not to pass the board that still allow a search for defects
 
+    @property
+    def rotation_deg(self) -> float:
+        """Anticlockwise, as seen in the image."""
+        (a, b), (c, d) = self.image_from_golden[:2, :2]
+        return float(np.degrees(np.arctan2(b - c, a + d)))
+
     @cached_property
     def golden_from_image(self) -> np.ndarray:
         inverse = np.linalg.inv(self.image_from_golden)

@@ -50,11 +50,8 @@ def measure(findings: Findings, golden: Golden, view: View, settings: Settings, 
 
 
 def board_pose(golden: Golden, view: View) -> BoardPose:
-    middle = golden.outline_xy.mean(0)
-    center, right = map_points(view.image_from_golden, np.array([middle, middle + np.array([1, 0])]))
-    dx, dy = right - center
-    distance_m = view.heights.distance_m if view.heights else None
-    return BoardPose(_pair(center), float(np.degrees(np.arctan2(-dy, dx))), distance_m)
+    center = map_points(view.image_from_golden, golden.outline_xy.mean(0))
+    return BoardPose(_pair(center), view.rotation_deg, view.heights.distance_m if view.heights else None)
 
 
 def _extent(box_xyxy: np.ndarray, golden: Golden, view: View) -> np.ndarray | None:

@@ -62,8 +62,11 @@ def unpack(taught: Taught, arrays: Arrays) -> tuple[Golden, Tolerances, tuple[np
     look, *variants = (Look(ranges[f"{index}.color"], ranges.get(f"{index}.height")) for index in range(count))
     learnt = _under("appearance.", arrays)
     appearance = Appearance.from_arrays(learnt) if learnt else None
-    tolerances = Tolerances(look, tuple(variants), arrays.get("measured"), arrays["peaks"], appearance)
-    return golden, tolerances, tuple(_under("snapshot.", arrays).values())
+    snapshots = tuple(_under("snapshot.", arrays).values())
+    tolerances = Tolerances(
+        1 + len(snapshots), look, tuple(variants), arrays.get("measured"), arrays["peaks"], appearance
+    )
+    return golden, tolerances, snapshots
 
 
 def _under(prefix: str, arrays: Arrays) -> Arrays:

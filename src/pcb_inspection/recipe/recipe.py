@@ -59,7 +59,7 @@ class Recipe:
 
     @property
     def boards(self) -> int:
-        return 1 + len(self.snapshots)
+        return self.tolerances.boards
 
     @cached_property
     def id(self) -> str:

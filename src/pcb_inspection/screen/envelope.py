@@ -6,10 +6,13 @@ import cv2
 import numpy as np
 
 from ..geometry import IntBox, crop, square
+from .relief import Relief
 
 RELATIVE_COLOR_MARGIN = 0.05
 SPREAD_MARGIN = 0.25  # a few boards do not show the whole range: allow this share of it on each side
 MAX_WEIGHT = 4
+GLINT_WEIGHT = 0.2  # solder glints, so on relief it takes five times the area to prove a difference
+RISEN_WEIGHT = 3.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,8 +22,11 @@ class Span:
     low: np.ndarray
     high: np.ndarray
 
-    def cropped(self, box: IntBox) -> "Span":
-        return Span(crop(self.low, box).copy(), crop(self.high, box).copy())
+    def widen_on(self, mask: np.ndarray, radius: int) -> None:
+        if radius > 0:
+            wider = _widened(self, radius)
+            cv2.copyTo(wider.low, mask, self.low)
+            cv2.copyTo(wider.high, mask, self.high)
 
     def union(self, other: "Span") -> "Span":
         return Span(np.fmin(self.low, other.low), np.fmax(self.high, other.high))
@@ -32,7 +38,7 @@ class Sensor:
 
     margin: float  # what its noise needs
     ceiling: float = np.inf  # from here up a value may have been clipped, so it is never too low
-    shading_ratio: float = 1.0  # by which its brightness may differ on relief
+    turn_deg: float = 0.0  # of the board under the lamps, from the golden's
 
 
 @dataclass(frozen=True)
@@ -60,44 +66,59 @@ class Outliers:
 class Envelope:
     """Bounds on every pixel.
 
-    The tight bounds forgive one pixel of misplacement, and `relief_px` on the mask `relief`. The loose ones forgive
-    as much as a part or an etched edge may ordinarily move; what leaves them cannot be explained by that.
+    The tight bounds forgive a pixel of misplacement. The loose ones forgive as much as a part or an etched edge may
+    ordinarily move; what leaves them cannot be explained by that.
     """
 
-    def __init__(self, span: Span, margin: float, relief: np.ndarray | None = None, relief_px: int = 1) -> None:
+    def __init__(self, span: Span, margin: float, relief: Relief | None = None) -> None:
         self.margin = margin
         self._relief = relief
         is_color = span.low.dtype == np.uint8
         self._tight = _color_bounds(span, margin) if is_color else _height_bounds(span, margin)
-        if relief is not None and relief_px > 1:
-            wider = _widened(self._tight, relief_px - 1)
-            cv2.copyTo(wider.low, relief, self._tight.low)
-            cv2.copyTo(wider.high, relief, self._tight.high)
         self._loose = _widened(self._tight, 2 if is_color else 1)
+        if relief:
+            self._tight.widen_on(relief.mask, relief.tight_px - 1)
+            self._loose.widen_on(relief.mask, relief.loose_px - 3)
 
     def outliers(self, values: np.ndarray, box: IntBox, judged: np.ndarray, sensor: Sensor) -> Outliers:
         """Those of `values`, which cover `box`, where the mask `judged` is set."""
-        outside = cv2.inRange(values, crop(self._tight.low, box), crop(self._tight.high, box))
-        found = cv2.findNonZero(cv2.subtract(judged, outside, dst=outside))
-        if found is None:
+        margin = max(sensor.margin, self.margin)
+        within = cv2.inRange(values, crop(self._tight.low, box), crop(self._tight.high, box))
+        local_xy = _points(cv2.subtract(judged, within, dst=within))
+        if not len(local_xy):
             return Outliers.joined([])
-        local_xy = found.reshape(-1, 2)
         xy = local_xy + np.array(box[:2], np.int32)
-        at_least = _pick(values, local_xy).astype(np.float32)
-        at_most = np.where(at_least < sensor.ceiling, at_least, np.float32(np.inf))
-        if self._relief is not None:
-            ratio = np.where(_pick(self._relief, xy), np.float32(sensor.shading_ratio), np.float32(1))
-            at_least, at_most = at_least / ratio, at_most * ratio
+        picked = _pick(values, local_xy).astype(np.float32)
+        unclipped = np.where(picked < sensor.ceiling, picked, np.float32(np.inf))
+        ratios = np.ones((2, 1, 1), np.float32)
+        if self._relief:
+            on_relief = _pick(self._relief.mask, xy)
+            ratios = np.where(on_relief, self._relief.shading_ratios(sensor.turn_deg)[:, None, None], ratios)
         excess = np.column_stack(
             [
-                np.maximum(_pick(bounds.low, xy) - at_most, at_least - _pick(bounds.high, xy)).max(0)
-                for bounds in (self._tight, self._loose)
+                np.maximum(_pick(bounds.low, xy) - unclipped * ratio, picked / ratio - _pick(bounds.high, xy)).max(0)
+                for bounds, ratio in zip((self._tight, self._loose), ratios, strict=True)
             ]
         )
-        margin = max(sensor.margin, self.margin)
         excess -= margin - self.margin
         weights = np.where(excess > 0, np.minimum(1 + excess / np.float32(margin), MAX_WEIGHT), 0)
+        if self._relief:
+            weights[:, 1] *= np.where(on_relief[0], np.float32(GLINT_WEIGHT), np.float32(1))
         return Outliers(xy, weights).where(weights[:, 0] > 0)
+
+
+def risen(excess_mm: np.ndarray, margin_mm: float, judged: np.ndarray) -> Outliers:
+    """Patches that lie higher as a whole, such as a lead's foot that has risen no higher than the slope beside it.
+
+    An envelope forgives those as misplacement. The slivers that real misplacement leaves are too thin to count here.
+    """
+    xy = _points(cv2.erode((excess_mm > margin_mm).view(np.uint8) & judged, square(1), borderValue=0))
+    return Outliers(xy, np.tile(np.array([RISEN_WEIGHT, 0], np.float32), (len(xy), 1)))
+
+
+def _points(mask: np.ndarray) -> np.ndarray:
+    found = cv2.findNonZero(mask)
+    return np.zeros((0, 2), np.int32) if found is None else found.reshape(-1, 2)
 
 
 def _pick(image: np.ndarray, xy: np.ndarray) -> np.ndarray:

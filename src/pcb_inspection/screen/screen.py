@@ -7,28 +7,28 @@ import cv2
 import numpy as np
 
 from ..errors import CaptureError
-from ..geometry import IntBox, crop, map_points, pixel_box, resizing
+from ..geometry import crop, map_points, pixel_box, resizing
 from ..golden import Golden, View
 from ..height import Heights
 from ..result import Reason
 from ..settings import Settings
 from ..threads import pool
+from .comparers import ColorComparer, HeightComparer, valid_mask
 from .depth_check import DepthCheck
-from .envelope import Envelope, Outliers, Sensor
-from .relief import relief_mask
+from .envelope import Outliers, Sensor
+from .relief import Relief, relief_mask
 from .snapshots import Framing
-from .tiles import NOISE_SIGMAS, Tiles
-from .tolerances import Look, Range, Tolerances
+from .tiles import Tiles
+from .tolerances import Look, Tolerances
 
 CELL_PX = 4  # at the screening level
 MAX_NOISE_MARGIN = 2.5  # times the recipe's
 MAX_OUTLIER_SHARE = 0.3  # of the board; beyond it the differences are not looked at one by one
 NOMINAL_MM_PER_PX = 0.03  # at the screening level, for a recipe with no scale
-PLACEMENT_MM = 0.055  # how far a part may ordinarily sit from where the golden's does
 
 # Limits on the outliers' weight within 3×3 cells: against the tight and the loose bounds in colour, then in height.
 SUSPECT = {"assembled": (24, 6, 10, 5), "bare": (12, 6, 8, 5), "bilevel": (52, 8, 8, 5)}  # worth the network's look
-CLEAR = {"assembled": (200, 16, 60, 14), "bare": (120, 24, 60, 14), "bilevel": (400, 80, 60, 14)}  # fails unnamed
+CLEAR = {"assembled": (200, 16, 160, 14), "bare": (120, 24, 160, 14), "bilevel": (400, 80, 160, 14)}  # fails unnamed
 TAUGHT_HEADROOM = 1.6  # over the strongest difference that any good board showed
 
 
@@ -46,29 +46,6 @@ class Differences:
     @property
     def widespread(self) -> bool:
         return self.share > MAX_OUTLIER_SHARE
-
-
-class _Comparer:
-    """An envelope in colour or height, with the mask of the places that it judges."""
-
-    def __init__(
-        self, taught: Range, margin: float, judged: np.ndarray, relief: np.ndarray | None = None, relief_px: int = 1
-    ) -> None:
-        self.box = taught.box
-        relief = None if relief is None else crop(relief, taught.box).copy()
-        self.envelope = Envelope(taught.span, max(margin, taught.noise_margin), relief, relief_px)
-        self._judged = judged
-
-    def outliers(self, values: np.ndarray, box: IntBox, seen: np.ndarray | None, sensor: Sensor) -> Outliers:
-        x, y = self.box[:2]
-        judged = crop(self._judged, box) if seen is None else crop(self._judged, box) & seen
-        return self.envelope.outliers(values, (box[0] - x, box[1] - y, box[2] - x, box[3] - y), judged, sensor).moved(
-            x, y
-        )
-
-    def height_outliers(self, heights: Heights) -> Outliers:
-        values = crop(heights.mm, self.box)
-        return self.outliers(values, self.box, _valid(values), Sensor(NOISE_SIGMAS * heights.noise_mm))
 
 
 class Screen:
@@ -89,8 +66,8 @@ class Screen:
         self._grid_shape = self.judged.shape if golden.heights is None else golden.heights.mm.shape
         self._level_mm_per_px = settings.mm_per_px * 2**golden.level if settings.mm_per_px else NOMINAL_MM_PER_PX
         self._relief = relief_mask(golden, self._level_mm_per_px) if settings.kind == "assembled" else None
-        self._color, self._height = self._comparers(tolerances.look)
-        self._variants = [self._comparers(look) for look in tolerances.variants]
+        self._color, self._height = self._comparers(tolerances.look, tolerances.boards)
+        self._variants = [self._comparers(look, 1) for look in tolerances.variants]
 
     def prepare(self) -> None:
         """Do now what the first comparison would have to."""
@@ -102,11 +79,11 @@ class Screen:
     def compare(self, view: View) -> Differences:
         """Raises CaptureError when the capture is too noisy, or its depth is another board's."""
         tiles = Tiles(self._golden, view, self._settings.color_margin)
-        if tiles.sensor.margin > MAX_NOISE_MARGIN * self._color.envelope.margin:
+        if tiles.sensor.margin > MAX_NOISE_MARGIN * self._color.margin:
             raise CaptureError(Reason.NOISY, f"the image has {view.noise:.0f} grey levels of noise")
         heights, appearance = view.heights, self._tolerances.appearance
         measuring = pool().submit(self._height_outliers, self._height, heights) if heights else None
-        holes = pool().submit(lambda: self._depth_check.holes(_valid(heights.mm))) if heights else None
+        holes = pool().submit(lambda: self._depth_check.holes(valid_mask(heights.mm))) if heights else None
         color = Outliers.joined([] if appearance else tiles.map(partial(self._color.outliers, sensor=tiles.sensor)))
         height = measuring.result() if measuring else Outliers.joined([])
 
@@ -144,16 +121,16 @@ class Screen:
     def _height_judged(self) -> np.ndarray:
         return cv2.resize(self.judged, self._grid_shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
 
-    def _comparers(self, look: Look) -> tuple[_Comparer, _Comparer | None]:
-        relief_px = int(np.clip(round(PLACEMENT_MM / self._level_mm_per_px), 1, 3))
+    def _comparers(self, look: Look, boards: int) -> tuple[ColorComparer, HeightComparer | None]:
+        relief = None if self._relief is None else Relief(self._relief, self._level_mm_per_px, boards)
         return (
-            _Comparer(look.color, self._settings.color_margin, self.judged, self._relief, relief_px),
-            look.height and _Comparer(look.height, self._settings.height_margin_mm, self._height_judged),
+            ColorComparer(look.color, self._settings.color_margin, self.judged, relief),
+            look.height and HeightComparer(look.height, self._settings.height_margin_mm, self._height_judged, boards),
         )
 
     @staticmethod
-    def _height_outliers(comparer: _Comparer | None, heights: Heights | None) -> Outliers:
-        return comparer.height_outliers(heights) if comparer and heights else Outliers.joined([])
+    def _height_outliers(comparer: HeightComparer | None, heights: Heights | None) -> Outliers:
+        return comparer.outliers(heights) if comparer and heights else Outliers.joined([])
 
     def _weigh(self, color: Outliers, height: Outliers) -> Differences:
         rows, columns = (-(-side // CELL_PX) for side in self.judged.shape)
@@ -165,6 +142,8 @@ class Screen:
         for side in (0, 1):
             weights[:-1, side] = np.bincount(owner[: len(color.xy)], color.weights[:, side], len(cells))
             weights[:-1, 2 + side] = np.bincount(owner[len(color.xy) :], height.weights[:, side], len(cells))
+        depth_px_area = self.judged.size / np.prod(self._grid_shape)
+        weights[:, 2:] *= min(depth_px_area / 4, 1.5)  # by area, but one stray depth pixel never fails a board
         row_of = np.full((rows + 2) * (columns + 2), len(cells), np.int32)
         row_of[cells] = np.arange(len(cells))
         sums = np.zeros((len(cells), 4), np.float32)
@@ -177,10 +156,6 @@ class Screen:
             values.flat[cells] = np.ascontiguousarray((sums / limits).T).max(0)
             return values[1:-1, 1:-1]
 
-        share = max(len(color.xy), len(height.xy) * self.judged.size / np.prod(self._grid_shape)) / self._area_px
+        share = max(len(color.xy), len(height.xy) * depth_px_area / 2) / self._area_px
         cell_px = CELL_PX * 2**self._golden.level
         return Differences(grid(self._suspect), grid(self._limits), cell_px, sums.max(0, initial=0), float(share))
-
-
-def _valid(height_mm: np.ndarray) -> np.ndarray:
-    return (height_mm == height_mm).view(np.uint8) * np.uint8(255)

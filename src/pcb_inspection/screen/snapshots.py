@@ -5,32 +5,41 @@ import numpy as np
 
 from ..geometry import centers, grow, resizing, sample, scaling, sizes, square, translation
 from ..golden import Golden, View
+from ..models.backbone import CELL_PX
 
-MAX_PIXELS = 1_000_000
-MARGIN_SHARE = 0.035  # of the board's length: room for a bent pin
+# A snapshot has half of the capture's resolution, within these bounds. The upper one bounds time and memory.
+MIN_PIXELS, MAX_PIXELS = 150_000, 400_000
+# Shares of the board's length. Any more of the belt than a leaning part needs brings only its dust and shadows.
+MARGIN_SHARE = 0.03
+JUDGED_MARGIN_SHARE = 0.008
 
 
 class Framing:
-    """The board and a margin round it."""
+    """The board and a margin round it, in whole cells of the backbone."""
 
     def __init__(self, golden: Golden) -> None:
         self._golden = golden
-        self._margin_px = MARGIN_SHARE * sizes(golden.box_xyxy).max()
-        self._box = grow(golden.box_xyxy, self._margin_px).round().clip(0, golden.image.shape[1::-1] * 2)
-        self._shrink = max(1.0, float(np.sqrt(sizes(self._box).prod() / MAX_PIXELS)))
-        width, height = sizes(self._box) / self._shrink
+        self._length_px = sizes(golden.box_xyxy).max()
+        self._box = grow(golden.box_xyxy, MARGIN_SHARE * self._length_px).round().clip(0, golden.image.shape[1::-1] * 2)
+        area_px = sizes(self._box).prod()
+        self._shrink = max(1.0, float(np.sqrt(area_px / np.clip(area_px / 4, MIN_PIXELS, MAX_PIXELS))))
+        width, height = np.ceil(sizes(self._box) / self._shrink / CELL_PX).astype(int) * CELL_PX
         self._size_wh = (int(width), int(height))
         self._golden_from_snapshot = translation(*self._box[:2]) @ scaling(self._shrink)
 
     def take(self, view: View) -> np.ndarray:
-        pixels = view.pyramid.sample(view.image_from_golden @ self._golden_from_snapshot, self._size_wh)
+        # Interpolation blurs by an amount that depends on the pose. At twice the size, that hardly shows.
+        width, height = self._size_wh
+        image_from_double = view.image_from_golden @ self._golden_from_snapshot @ scaling(0.5)
+        double = view.pyramid.sample(image_from_double, (2 * width, 2 * height))
+        pixels = cv2.resize(double, self._size_wh, interpolation=cv2.INTER_AREA)
         return view.light.matched(pixels, view.light.gains_at(centers(self._box)[None])[0])
 
     def region(self) -> np.ndarray:
         """The places of a snapshot that lie on the board, or just beside it."""
         to_level = resizing(self._golden.image.shape, self._golden.region.shape)
-        board = sample(self._golden.region, to_level @ self._golden_from_snapshot, self._size_wh, cv2.INTER_NEAREST)
-        return cv2.dilate(board, square(round(self._margin_px / self._shrink / 2))) > 0
+        board = sample(self._golden.region, to_level @ self._golden_from_snapshot, self._size_wh, cv2.INTER_NEAREST, 0)
+        return cv2.dilate(board, square(round(JUDGED_MARGIN_SHARE * self._length_px / self._shrink))) > 0
 
     def on_cells(self, heat_map: np.ndarray, cell_px: float, cells_shape: tuple[int, ...]) -> np.ndarray:
         """A map over a snapshot, on a grid of cells over the golden image."""

@@ -14,7 +14,6 @@ from ..light import SATURATED
 from ..pyramid import full_from_level
 from ..threads import pool
 from .envelope import Sensor
-from .relief import shading_ratio
 
 T = TypeVar("T")
 
@@ -35,7 +34,7 @@ class Tiles:
         self._smooth = NOISE_SIGMAS * view.noise > color_margin
         ceiling = (SATURATED - 5) * self._gains(self._boxes).min() + view.light.offset
         margin = NOISE_SIGMAS * view.noise * (SMOOTHED_NOISE if self._smooth else 1)
-        self.sensor = Sensor(margin, float(ceiling), shading_ratio(view.image_from_golden))
+        self.sensor = Sensor(margin, float(ceiling), view.rotation_deg)
 
     def pixels(self, box: IntBox) -> np.ndarray:
         return self._pixels(box, self._gains(np.array([box]))[0])

@@ -26,10 +26,11 @@ class Look:
 
 @dataclass(frozen=True, eq=False)
 class Tolerances:
+    boards: int
     look: Look
     # Other accepted looks of single parts. Each is accepted whole, and does not widen the other boards' range.
     variants: tuple[Look, ...]
     measured: np.ndarray | None  # uint8 mask on the height grid: every good board had valid depth here
-    peaks: np.ndarray  # (boards, 4): each good board's strongest difference from the others, as in Differences
+    peaks: np.ndarray  # (n, 4): each good board's strongest difference from the others, as in Differences
     # Where good boards differ too much for a range of colour to prove anything, this judges colour in its place.
     appearance: Appearance | None = None

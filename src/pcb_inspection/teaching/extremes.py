@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from ..screen.comparers import valid_mask
 from ..screen.envelope import Span
 from ..screen.tiles import NOISE_SIGMAS
 from ..screen.tolerances import Look, Range, Tolerances
@@ -50,15 +51,17 @@ class Population:
         self._color, self._height = _Extremes(), _Extremes()
         self._variants = earlier.variants if earlier else ()
         self._measured = earlier.measured if earlier else None
+        self._boards = earlier.boards if earlier else 0
         if earlier:
             self._color.add(earlier.look.color.span, earlier.look.color.noise_margin)
             if earlier.look.height:
                 self._height.add(earlier.look.height.span, earlier.look.height.noise_margin)
         for board in boards:
+            self._boards += 1
             self._color.add(Span(board.color, board.color), board.sensor.margin)
             if board.heights:
                 self._height.add(Span(board.heights.mm, board.heights.mm), NOISE_SIGMAS * board.heights.noise_mm)
-                valid = np.isfinite(board.heights.mm) * np.uint8(255)
+                valid = valid_mask(board.heights.mm)
                 self._measured = valid if self._measured is None else self._measured & valid
 
     def tolerances(self, without: Board | None = None) -> Tolerances:
@@ -66,4 +69,5 @@ class Population:
         color = self._color.range(without.color if without else None)
         height = self._height.range(without.heights.mm if without and without.heights else None)
         assert color is not None
-        return Tolerances(Look(color, height), self._variants, self._measured, np.zeros((0, 4), np.float32))
+        boards = self._boards - (without is not None)
+        return Tolerances(boards, Look(color, height), self._variants, self._measured, np.zeros((0, 4), np.float32))

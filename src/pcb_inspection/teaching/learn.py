@@ -53,8 +53,9 @@ def learn(
             break
         notes += [f"{_differs(trial)}, so it was left out. If it is good, teach it as a variant" for trial in odd]
         shelf.remove({trial.number for trial in odd})
-    if len(peaks) < 3 and not varied and any(trial.scores.max() > ODD_SCORE for trial in trials):
-        notes.append(f"{_differs(trials[-1])}. Both looks will pass: check that both boards are good")
+    worst = max(trials, key=lambda trial: (trial.scores.max(), trial.number), default=None)
+    if len(peaks) < 3 and not varied and worst and worst.scores.max() > ODD_SCORE:
+        notes.append(f"{_differs(worst)}. Both looks will pass: check that both boards are good")
         peaks = known  # nothing tells a defect from variation here, so it must not loosen the limits elsewhere
     return replace(population.tolerances(), peaks=peaks.astype(np.float32)), notes, varied
 
@@ -90,7 +91,7 @@ def _varied(trials: list[Trial]) -> bool:
     """Whether most boards clearly differ in colour from the rest: far, or, with too few to tell by that, widely."""
     if len(trials) >= 4:
         return bool(np.median([trial.scores[:2].max() for trial in trials]) > VARIED_SCORE)
-    return bool(trials) and min(trial.spots for trial in trials) >= VARIED_SPOTS
+    return bool(trials) and all(t.spots >= VARIED_SPOTS and t.scores[:2].max() > 2 * VARIED_SCORE for t in trials)
 
 
 def _differs(trial: Trial) -> str:

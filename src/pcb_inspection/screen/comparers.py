@@ -1,0 +1,52 @@
+"""Find the outliers of a capture's colour and height against one taught range."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..geometry import IntBox, crop
+from ..height import Heights
+from .envelope import Envelope, Outliers, Sensor, risen
+from .relief import Relief
+from .tiles import NOISE_SIGMAS
+from .tolerances import Range
+
+
+class ColorComparer:
+    """`judged` and the relief cover the whole screening level, though the range may be a variant's small box."""
+
+    def __init__(self, taught: Range, margin: float, judged: np.ndarray, relief: Relief | None) -> None:
+        self.box = taught.box
+        self.margin = max(margin, taught.noise_margin)
+        relief = relief and replace(relief, mask=np.ascontiguousarray(crop(relief.mask, taught.box)))
+        self._envelope = Envelope(taught.span, self.margin, relief)
+        self._judged = judged
+
+    def outliers(self, pixels: np.ndarray, box: IntBox, seen: np.ndarray | None, sensor: Sensor) -> Outliers:
+        x, y = self.box[:2]
+        judged = crop(self._judged, box) if seen is None else crop(self._judged, box) & seen
+        within_range = (box[0] - x, box[1] - y, box[2] - x, box[3] - y)
+        return self._envelope.outliers(pixels, within_range, judged, sensor).moved(x, y)
+
+
+class HeightComparer:
+    """`judged` covers the whole height grid."""
+
+    def __init__(self, taught: Range, margin_mm: float, judged: np.ndarray, boards: int) -> None:
+        self.box = taught.box
+        self._envelope = Envelope(taught.span, max(margin_mm, taught.noise_margin))
+        self._highest_mm = taught.span.high
+        self._risen_mm = margin_mm * (0.5 + 0.7 / np.sqrt(boards))  # the highest of few boards is not yet the highest
+        self._judged = crop(judged, taught.box)
+
+    def outliers(self, heights: Heights) -> Outliers:
+        values = crop(heights.mm, self.box)
+        judged = self._judged & valid_mask(values)
+        whole = (0, 0, values.shape[1], values.shape[0])
+        outside = self._envelope.outliers(values, whole, judged, Sensor(NOISE_SIGMAS * heights.noise_mm))
+        higher = risen(values - self._highest_mm, self._risen_mm, judged)
+        return Outliers.joined([outside, higher]).moved(*self.box[:2])
+
+
+def valid_mask(height_mm: np.ndarray) -> np.ndarray:
+    return np.isfinite(height_mm).view(np.uint8) * np.uint8(255)
