@@ -2,7 +2,10 @@
 
 import numpy as np
 
-SAME_DEFECT_IOU = 0.45
+# A YOLO box must hold its anchor, and anchors are 8 px apart. So that a smaller defect still gets a tight box, the
+# networks learn every box grown by this much.
+BOX_PAD_PX = 4.0
+SAME_DEFECT_IOU = 0.5
 VOTER_IOU = 0.7
 MAX_DETECTIONS = 100
 
@@ -34,4 +37,8 @@ def _suppress_window(rows: np.ndarray) -> np.ndarray:
         votes = waiting * (iou >= VOTER_IOU)
         kept.append((*(votes @ boxes / votes.sum()), scores[top], rows[top, 4:].argmax()))
         waiting[iou >= SAME_DEFECT_IOU] = 0
-    return np.array(kept, np.float32).reshape(-1, 6)
+    found = np.array(kept, np.float32).reshape(-1, 6)
+    pads = np.minimum((found[:, 2:4] - found[:, :2] - 1) / 2, BOX_PAD_PX)
+    found[:, :2] += pads
+    found[:, 2:4] -= pads
+    return found

@@ -1,0 +1,85 @@
+"""The parts of labelled boards that windows are cut from, small enough to keep in memory."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from .alignment import AlignedPair, Aligner
+from .datasets import LabelledPair
+
+SCENE_WINDOWS = 3  # a scene's side, in windows
+WHOLE_UP_TO_PIXELS = 1_000_000
+SPOTS_PER_PAIR = 64
+GOOD_SCENES_PER_PAIR = 2
+SPOT_CELL_PX = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """`spots_xy` are places without a defect that a screen might send on: they differ, or have edges."""
+
+    pair: AlignedPair
+    spots_xy: np.ndarray
+
+
+def load_scenes(pairs: Sequence[LabelledPair], window_px: int, on_pair: Callable[[], object]) -> list[Scene]:
+    """Reads and aligns every pair. Raises InputError for one that cannot be used."""
+    align = Aligner()
+
+    def load(pair: LabelledPair) -> list[Scene]:
+        return _scenes_of(align(pair), window_px)
+
+    scenes = []
+    with ThreadPoolExecutor(min(cv2.getNumberOfCPUs(), 8)) as readers:
+        for some in readers.map(load, pairs):
+            scenes += some
+            on_pair()
+    return scenes
+
+
+def _scenes_of(pair: AlignedPair, window_px: int) -> list[Scene]:
+    spots_xy = _good_spots(pair)
+    height, width = pair.color.shape[:2]
+    if height * width <= WHOLE_UP_TO_PIXELS:
+        return [Scene(pair, spots_xy)]
+    side_px = SCENE_WINDOWS * window_px
+    places = [((box[:2] + box[2:]) / 2, max(side_px, 3 * (box[2:] - box[:2]).max())) for box in pair.boxes_xyxy]
+    places += [(spot, side_px) for spot in spots_xy[:GOOD_SCENES_PER_PAIR]]
+    crops = [_crop(pair, center_xy, side) for center_xy, side in places]
+    return [Scene(crop, _good_spots(crop)) for crop in crops]
+
+
+def _crop(pair: AlignedPair, center_xy: np.ndarray, side_px: float) -> AlignedPair:
+    """Copies the capture's part, so that the rest is freed. The golden's part is a view: many pairs share it."""
+    left, top = np.maximum(center_xy - side_px / 2, 0).astype(int)
+    area = np.s_[top : top + int(side_px), left : left + int(side_px)]
+    color = pair.color[area].copy()
+    boxes = pair.boxes_xyxy - np.array([left, top, left, top], np.float32)
+    centers = (boxes[:, :2] + boxes[:, 2:]) / 2
+    inside = ((centers >= 0) & (centers < color.shape[1::-1])).all(1)
+    return replace(
+        pair,
+        color=color,
+        golden=pair.golden[area],
+        height_mm=None if pair.height_mm is None else pair.height_mm[area].copy(),
+        golden_height_mm=None if pair.golden_height_mm is None else pair.golden_height_mm[area],
+        boxes_xyxy=boxes[inside],
+        labels=tuple(label for label, kept in zip(pair.labels, inside, strict=True) if kept),
+    )
+
+
+def _good_spots(pair: AlignedPair) -> np.ndarray:
+    def by_cell(image: np.ndarray) -> np.ndarray:
+        cells = cv2.resize(image, None, fx=1 / SPOT_CELL_PX, fy=1 / SPOT_CELL_PX, interpolation=cv2.INTER_AREA)
+        return cells.reshape(*cells.shape[:2], -1).mean(2, dtype=np.float32)
+
+    edges = np.abs(cv2.Laplacian(by_cell(pair.golden), cv2.CV_32F))
+    weights = by_cell(cv2.absdiff(pair.color, pair.golden)).astype(float) ** 2 + edges / 4 + 0.1
+    for left, top, right, bottom in np.maximum(pair.boxes_xyxy // SPOT_CELL_PX, 0).astype(int):
+        weights[top : bottom + 1, left : right + 1] = 1e-6
+    cells = np.random.default_rng(0).choice(weights.size, SPOTS_PER_PAIR, p=weights.ravel() / weights.sum())
+    rows, columns = np.unravel_index(cells, weights.shape)
+    return (np.stack([columns, rows], 1) + 0.5) * SPOT_CELL_PX
