@@ -102,7 +102,7 @@ def finish(trainer: Trainer, curriculum: Curriculum, out: Path, batch: int, note
 
 
 def fine_tunable(base: str, spec: ModelSpec) -> PairNetwork:
-    """The base model's weights under `spec`'s labels. A label that it knows keeps its output; a new one starts afresh."""
+    """The base model's weights under `spec`'s labels. A known label keeps its output; a new one starts afresh."""
     base_spec = load_spec(base)
     weights = load_network(model_folder(base), base_spec).state_dict()
     network = PairNetwork(spec)

@@ -28,7 +28,7 @@ class HeightLevels(nn.Module):
 
     def forward(self, height_mm: Tensor, golden_mm: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         valid, golden_valid = height_mm.isfinite(), golden_mm.isfinite()
-        golden_mm = torch.where(golden_valid, golden_mm, height_mm.nan_to_num(0, 0, 0))
+        golden_mm = torch.where(golden_valid, golden_mm, height_mm.masked_fill(~valid, 0))
         height_mm = torch.where(valid, height_mm, golden_mm)
         rise_mm = height_mm - golden_mm
         difference = rise_mm / (rise_mm.abs() + HEIGHT_DIFFERENCE_MM)
