@@ -6,34 +6,31 @@ import numpy as np
 from ..models.backbone import CELL_PX, CHANNELS, Backbone
 
 FEATURES = CHANNELS + 2
-WORKING_PIXELS = 160_000
-MIN_SCALE = 0.5
 POOLING_CELLS = 1.0  # hides where a part's edge falls within its cell
 COLOR_WEIGHT = 3.0
 DARK_LEVEL = 20  # keeps the noise of black parts from passing for a colour
 SHRINKAGE = 1.0  # with much less, a channel that seldom fires rejects good boards
-MIN_VARIANCE = 1e-6  # about what sensor noise gives
+MIN_VARIANCE = 1e-5  # keeps rounding errors small where the boards are copies
 
 
 def grid_size_wh(shape: tuple[int, ...]) -> tuple[int, int]:
-    """How many cells cover an image of this shape. A small image keeps its scale; none is shrunk by more than half."""
-    scale = np.clip(np.sqrt(WORKING_PIXELS / (shape[0] * shape[1])), MIN_SCALE, 1)
-    return max(1, round(shape[1] * scale / CELL_PX)), max(1, round(shape[0] * scale / CELL_PX))
+    """How many cells cover an image of this shape."""
+    return max(1, round(shape[1] / CELL_PX)), max(1, round(shape[0] / CELL_PX))
 
 
 def describe(image: np.ndarray, backbone: Backbone) -> np.ndarray:
     """BGR or grey uint8 to float32 (rows, columns, FEATURES)."""
     columns, rows = grid_size_wh(image.shape)
-    small = cv2.resize(image, (columns * CELL_PX, rows * CELL_PX), interpolation=cv2.INTER_AREA)
-    if small.ndim == 2:
-        small = cv2.cvtColor(small, cv2.COLOR_GRAY2BGR)
+    image = cv2.resize(image, (columns * CELL_PX, rows * CELL_PX))
+    if image.ndim == 2:
+        image = cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
 
-    texture = cv2.GaussianBlur(backbone(small), (5, 5), POOLING_CELLS)
+    texture = cv2.GaussianBlur(backbone(image), (5, 5), POOLING_CELLS)
     # At unit length, glare counts for little and a dark part for as much as a bright one.
     texture /= np.linalg.norm(texture, axis=2, keepdims=True) + 1e-6
 
     # ImageNet features say little about colour, which is all that tells a missing capacitor from its pads.
-    color = cv2.resize(small, (columns, rows), interpolation=cv2.INTER_AREA).astype(np.float32) + DARK_LEVEL
+    color = cv2.resize(image, (columns, rows), interpolation=cv2.INTER_AREA).astype(np.float32) + DARK_LEVEL
     color = cv2.GaussianBlur(color, (3, 3), 0.5)
     blue_and_red = color[..., ::2] / color.sum(2, keepdims=True)
     return np.dstack([texture, COLOR_WEIGHT * blue_and_red])

@@ -27,7 +27,7 @@ class Appearance:
     teaching_scores: np.ndarray
 
     def score(self, image: np.ndarray) -> np.ndarray:
-        """A float32 heat map over a registered uint8 image, at 1/8 to 1/16 of its resolution.
+        """A float32 heat map over a registered uint8 image, with a value for each 8×8 pixels.
 
         1 is the taught limit; places outside the taught region are 0. Raises InputError for an image of another size.
         """
@@ -64,7 +64,7 @@ class Appearance:
             shape,
             Backbone(weights),
             _array(arrays, "whitening", (FEATURES, FEATURES)),
-            Bank(_array(arrays, "bank", (*grid, boards, FEATURES))),
+            Bank(_array(arrays, "bank", (*grid, FEATURES, boards))),
             Tolerance(_array(arrays, "usual", grid), _array(arrays, "allowed", grid, positive=True)),
             _array(arrays, "teaching_scores", (boards,)),
         )

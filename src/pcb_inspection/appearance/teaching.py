@@ -21,6 +21,8 @@ def teach_appearance(
 ) -> Appearance:
     """`boards` are two or more uint8 images, registered and light-matched; each is read once and not kept.
 
+    Time and memory grow with their pixels, so pass them at the resolution that is wanted.
+
     `region` is a bool mask of their size: the places to judge. `backbone` is that of an earlier appearance, or a
     folder, or None for the default. Raises InputError for unusable boards, an empty region or a missing backbone.
     """
@@ -33,15 +35,14 @@ def teach_appearance(
     if not isinstance(backbone, Backbone):
         backbone = load_backbone(backbone)
 
-    features = np.empty((rows, columns, len(boards), FEATURES), np.float32)
-    by_board = np.moveaxis(features, 2, 0)
+    features = np.empty((len(boards), rows, columns, FEATURES), np.float32)
     for index, board in enumerate(boards):
         check_image(board, region.shape)
-        by_board[index] = describe(board, backbone)
-    whitening = fit_whitening(by_board, judged)
-    for board in by_board:
+        features[index] = describe(board, backbone)
+    whitening = fit_whitening(features, judged)
+    for board in features:
         board[:] = (board @ whitening).astype(np.float16)  # rounded as the recipe stores it, so saving changes nothing
 
-    bank = Bank(features)
-    tolerance, scores = fit_tolerance(np.stack([bank.distances(board) for board in by_board]), judged)
+    bank = Bank(np.moveaxis(features, 0, -1))
+    tolerance, scores = fit_tolerance(np.stack([bank.distances(board) for board in features]), judged)
     return Appearance(region.shape, backbone, whitening, bank, tolerance, scores)
