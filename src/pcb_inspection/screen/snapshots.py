@@ -12,6 +12,7 @@ MIN_PIXELS, MAX_PIXELS = 150_000, 400_000
 # Shares of the board's length. Any more of the belt than a leaning part needs brings only its dust and shadows.
 MARGIN_SHARE = 0.03
 JUDGED_MARGIN_SHARE = 0.008
+GAP_SHARE = 0.06  # a narrower notch in the outline may be a clear or black part that was taken for belt
 
 
 class Framing:
@@ -39,7 +40,10 @@ class Framing:
         """The places of a snapshot that lie on the board, or just beside it."""
         to_level = resizing(self._golden.image.shape, self._golden.region.shape)
         board = sample(self._golden.region, to_level @ self._golden_from_snapshot, self._size_wh, cv2.INTER_NEAREST, 0)
-        return cv2.dilate(board, square(round(JUDGED_MARGIN_SHARE * self._length_px / self._shrink))) > 0
+        length_px = self._length_px / self._shrink
+        gap = square(round(GAP_SHARE * length_px / 2))
+        closed = cv2.morphologyEx(board, cv2.MORPH_CLOSE, gap, borderType=cv2.BORDER_CONSTANT, borderValue=0)
+        return cv2.dilate(board | closed, square(round(JUDGED_MARGIN_SHARE * length_px))) > 0
 
     def on_cells(self, heat_map: np.ndarray, cell_px: float, cells_shape: tuple[int, ...]) -> np.ndarray:
         """A map over a snapshot, on a grid of cells over the golden image."""
