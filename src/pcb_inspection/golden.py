@@ -12,12 +12,13 @@ from .geometry import corners, grow, inside, map_points, mask_box, sizes
 from .height import SURFACE_MM, Heights, Leveller
 from .intake import as_golden, checked_color, checked_depth
 from .light import Light, LightMeter
-from .pyramid import Pyramid, full_from_level
+from .pyramid import Pyramid, full_from_level, to_grey
 from .register import Registrar
 from .result import Reason
 from .threads import pool
 
 HALVE_ABOVE_PIXELS = 4_000_000
+FAINT_EDGE = 12  # grey levels
 MIN_SHARPNESS = 0.62
 RIM_SHARE = 0.02  # of each side of a golden image with no belt: a capture's pose may leave this rim out of view
 
@@ -118,15 +119,26 @@ class Golden:
 
     @cached_property
     def _leveller(self) -> Leveller | None:
-        return self.heights and Leveller(self.heights, self.depth_step_mm, self.region, self.image.shape)
+        return Leveller(self.heights, self.depth_step_mm, self.region, self.image.shape) if self.heights else None
 
     @cached_property
     def _hull_xy(self) -> np.ndarray:
-        outlines, _ = cv2.findContours(self.region, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-        return map_points(full_from_level(self.level), cv2.convexHull(np.concatenate(outlines))[:, 0])
+        return _hull(self.region, self.level)
 
     @cached_property
     def _required_xy(self) -> np.ndarray:
-        if self.fills_frame:
-            return corners(grow(self.box_xyxy, -RIM_SHARE * sizes(self.box_xyxy).max()))
-        return self._hull_xy
+        """The corners of what a capture must show."""
+        if not self.fills_frame:
+            return self._hull_xy
+        inner = grow(self.box_xyxy, -RIM_SHARE * sizes(self.box_xyxy).max())
+        # A plain surround may be a belt of the board's own colour.
+        level = self.level + 1
+        edges = cv2.morphologyEx(cv2.blur(to_grey(self.pyramid[level]), (3, 3)), cv2.MORPH_GRADIENT, None) > FAINT_EDGE
+        if self.bilevel or not edges.any():
+            return corners(inner)
+        return _hull(edges.view(np.uint8), level).clip(inner[:2], inner[2:])
+
+
+def _hull(mask: np.ndarray, level: int) -> np.ndarray:
+    outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return map_points(full_from_level(level), cv2.convexHull(np.concatenate(outlines))[:, 0])

@@ -81,7 +81,7 @@ def _snapped(box_xyxy: np.ndarray, extent_xyxy: np.ndarray, label: str, spec: Mo
 
 
 def _height_change_mm(golden_xyxy: np.ndarray, golden: Golden, view: View) -> float | None:
-    """The rise or fall that a tenth of the box reaches, whichever is greater."""
+    """The median change of the part of the box that rose or fell most."""
     if golden.heights is None or view.heights is None:
         return None
     grid_shape = golden.heights.mm.shape
@@ -90,7 +90,8 @@ def _height_change_mm(golden_xyxy: np.ndarray, golden: Golden, view: View) -> fl
     change = np.sort(change[np.isfinite(change)])
     if not len(change):
         return None
-    return float(max(change[len(change) // 10], change[-1 - len(change) // 10], key=abs))
+    peak = max(change[len(change) // 10], change[-1 - len(change) // 10], key=abs)
+    return float(np.median(change[change * peak >= peak * peak / 2]))
 
 
 def _box(values: np.ndarray) -> Box:

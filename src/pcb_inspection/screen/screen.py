@@ -123,10 +123,10 @@ class Screen:
 
     def _comparers(self, look: Look, boards: int) -> tuple[ColorComparer, HeightComparer | None]:
         relief = None if self._relief is None else Relief(self._relief, self._level_mm_per_px, boards)
-        return (
-            ColorComparer(look.color, self._settings.color_margin, self.judged, relief),
-            look.height and HeightComparer(look.height, self._settings.height_margin_mm, self._height_judged, boards),
-        )
+        color = ColorComparer(look.color, self._settings.color_margin, self.judged, relief)
+        if look.height is None:
+            return color, None
+        return color, HeightComparer(look.height, self._settings.height_margin_mm, self._height_judged, boards)
 
     @staticmethod
     def _height_outliers(comparer: HeightComparer | None, heights: Heights | None) -> Outliers:

@@ -46,7 +46,7 @@ class Tiles:
         """
         gains = self._gains(self._boxes)
         reach_xy = map_points(self._image_from_level, corners(self._boxes) - 0.5)
-        in_view = inside(reach_xy, self._view.pyramid[0].shape, -0.01).all(1)
+        in_view = inside(reach_xy, self._view.pyramid[0].shape, -0.01).min(1)
 
         def one(index: int) -> T:
             box = tuple(self._boxes[index].tolist())

@@ -62,8 +62,8 @@ def teach(
         notes += remarks
     if golden.fills_frame:
         notes.append(
-            f"no belt was found round the board, so the whole image is inspected, and its outer {RIM_SHARE:.0%} "
-            "only where a capture shows it"
+            f"no belt was found round the board, so the whole image is inspected; its outer {RIM_SHARE:.0%}, and any "
+            "featureless surround, only where a capture shows them"
         )
     return Recipe(settings, golden, tolerances, tuple(shelf.snapshots[1:]), tuple(notes))
 
