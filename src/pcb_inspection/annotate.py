@@ -116,7 +116,7 @@ def _draw_defects(view: np.ndarray, defects: list[Defect], scale: np.ndarray) ->
     unit = max(1.0, max(view.shape[:2]) / 900)
     boxes = np.array([defect.box_xyxy for defect in defects]) * scale
     frames = grow(boxes, np.maximum(3 * unit, (18 * unit - sizes(boxes).max(-1)) / 2))
-    frames = frames.clip(0, np.tile(view.shape[1::-1], 2) - 1).round().astype(int)
+    frames = frames.round().astype(int)  # not clipped: at the picture's edge, that would draw over the defect
     thickness = round(1.5 * unit)
     for defect, frame in zip(defects, frames.tolist(), strict=True):
         cv2.rectangle(view, frame[:2], frame[2:], _BLACK, thickness + 2)

@@ -11,6 +11,7 @@ from ..cameras.settings import CameraSettings
 from ..capture import Capture
 from ..errors import CaptureError, InputError
 from ..result import Reason
+from .finding import images_in
 from .topics import Topics, choose_streams
 
 _BAG_SUFFIXES = (".mcap", ".db3")
@@ -18,7 +19,7 @@ _BAG_SUFFIXES = (".mcap", ".db3")
 
 def is_bag(path: Path) -> bool:
     if path.is_dir():
-        return (path / "metadata.yaml").is_file() or bool(_storage_files(path))
+        return (path / "metadata.yaml").is_file() or bool(_storage_files(path) and not images_in(path))
     return path.suffix.lower() in _BAG_SUFFIXES and path.exists()
 
 

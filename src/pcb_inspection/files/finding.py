@@ -38,6 +38,8 @@ def find_captures(
     """
     files = list(dict.fromkeys(file for path in paths for file in _files_of(Path(path))))
     given_depth = None if depth is None else Path(depth)
+    if given_depth is not None and not given_depth.exists():
+        raise InputError(f"{given_depth}: no such file or folder")
     colors = [file for file in files if not is_depth(file) and file != given_depth]
     if given_depth is not None and not given_depth.is_dir():
         if len(colors) != 1:

@@ -38,6 +38,9 @@ def read(root: Path) -> Listing | None:
     listed = listed_classes(root)
     known = listed or BARE_LABELS + ASSEMBLED_LABELS
     found = {file: _entry(file, images.get(file.stem.casefold(), []), known) for file in files}
+    stems = {file.stem.casefold() for file in files}
+    for stem in sorted(images.keys() - stems):  # labelling tools write no file for an image without boxes
+        found |= {image.with_suffix(".xml"): Entry(str(image), image, unlabelled=True) for image in images[stem]}
     used = {box.label for entry in found.values() for box in entry.boxes}
     classes = listed or tuple(label for label in known if label in used)
 
