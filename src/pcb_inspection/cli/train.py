@@ -9,12 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from .common import dataset_options
+
 if TYPE_CHECKING:
     from ..training.curriculum import TrainingData
     from ..training.schedule import Progress
 
 SIMULATOR = "simulator"
 LINE_EVERY_S = 10
+READING_OPTIONS = ("golden", "depth", "depth_scale", "kind", "val_group")
 # Named here as well as in training.settings, so that --help needs no slow import.
 PRESET_NAMES = ("refdiffnet", "cm-yolo")
 VARIANT_NAMES = ("cm-yolo", "casc-only", "dawf-only", "concatenation", "rgb-only", "depth-only", "plain")
@@ -37,6 +40,7 @@ VARIANT_NAMES = ("cm-yolo", "casc-only", "dawf-only", "concatenation", "rgb-only
 @click.option("--difference/--no-difference", default=None, help="Show the detector the difference from the golden.")
 @click.option("--window", "window_px", type=int, help="The window's side in pixels.  [default: 128]")
 @click.option("--background", "backgrounds", multiple=True, metavar="IMAGE", help="A bare board for the simulator.")
+@dataset_options
 @click.option("--no-validation", is_flag=True, help="Train on the validation split too.")
 @click.option("--device", default="auto", show_default=True, help="auto, cpu, cuda or cuda:N.")
 @click.option("--workers", type=click.IntRange(0, 256), help="Processes that make windows.  [default: spare cores]")
@@ -59,10 +63,11 @@ def command(
     """
     from ..training.settings import make_settings
 
+    reading = {name: choices.pop(name) for name in READING_OPTIONS}
     settings = make_settings(**choices)
     if base and (settings.architecture or choices["window_px"]):
         raise click.UsageError("--base fixes the network and its window: leave out the options that shape them")
-    data = _read_data(sources, backgrounds, no_validation)
+    data = _read_data(sources, backgrounds, no_validation, reading)
 
     from ..training.train import train
 
@@ -74,7 +79,9 @@ def command(
         display.summary(summary, out)
 
 
-def _read_data(sources: tuple[str, ...], backgrounds: tuple[str, ...], no_validation: bool) -> "TrainingData":
+def _read_data(
+    sources: tuple[str, ...], backgrounds: tuple[str, ...], no_validation: bool, reading: dict
+) -> "TrainingData":
     from dataclasses import replace
 
     from ..files import read_color
@@ -84,8 +91,11 @@ def _read_data(sources: tuple[str, ...], backgrounds: tuple[str, ...], no_valida
 
     datasets = []
     for path in (source for source in sources if source != SIMULATOR):
-        training = read_dataset(path, "trainval" if no_validation else "train")
-        datasets.append((training, replace(training, pairs=[]) if no_validation else read_dataset(path, "val")))
+        training = read_dataset(path, "trainval" if no_validation else "train", **reading)
+        for note in training.notes:
+            click.echo(note, err=True)
+        validate = not no_validation and len(training.pairs) > 1
+        datasets.append((training, read_dataset(path, "val", **reading) if validate else replace(training, pairs=[])))
     pictures = [with_channels(read_color(path)[None], 3)[0] for path in backgrounds]
     return TrainingData(datasets, SIMULATOR in sources, pictures)
 
@@ -100,9 +110,13 @@ class _Display:
         self._pairs_read = 0
         self._shown_s = -math.inf
 
-    def pair(self) -> None:
+    def pair(self, refusal: str | None) -> None:
         self._pairs_read += 1
-        if os.environ.get("RANK", "0") == "0" and (self._live or self._pairs_read == self._pair_count):
+        if os.environ.get("RANK", "0") != "0":
+            return
+        if refusal:
+            self._show(refusal, True)
+        if self._live or self._pairs_read == self._pair_count:
             self._show(f"read {self._pairs_read} of {self._pair_count} pairs", self._pairs_read == self._pair_count)
 
     def step(self, progress: "Progress") -> None:

@@ -1,15 +1,27 @@
-"""A labelled pair in its golden's frame."""
+"""Lay a labelled capture and its golden over each other, as the inspector would."""
 
+import threading
 from dataclasses import dataclass
+from functools import lru_cache
 
+import cv2
 import numpy as np
 
-from .datasets import LabelledPair
+from ..geometry import corners, map_points, resizing, sample
+from ..golden import Golden
+from ..models import ModelSpec
+from ..settings import Settings
+from ..teaching.golden_board import golden_from
+from ..windows import window_side_px
+from .datasets import Dataset, LabelledPair
+
+ALREADY_ALIGNED_PX = 2.0  # training adds as much misregistration anyway, and resampling would blur the golden
+GOLDENS_KEPT = 8
 
 
 @dataclass(frozen=True, eq=False)
 class AlignedPair:
-    """All four images have the same size. Height is in mm above the bare board, NaN where invalid."""
+    """In the capture's frame, at the model's scale. Height is in mm above the bare board, NaN where invalid."""
 
     color: np.ndarray
     golden: np.ndarray
@@ -17,15 +29,47 @@ class AlignedPair:
     golden_height_mm: np.ndarray | None
     boxes_xyxy: np.ndarray
     labels: tuple[str, ...]
+    bilevel: bool = False
+    golden_is_shared: bool = False  # with other pairs, so that a view of it costs no memory
 
 
 class Aligner:
-    def __init__(self) -> None:
-        self._goldens: dict[str, np.ndarray] = {}
+    """Safe to call from several threads. Only `spec`'s window and scale are read."""
+
+    def __init__(self, dataset: Dataset, spec: ModelSpec) -> None:
+        readers = {pair.golden_key: pair.golden for pair in dataset.pairs}
+        self._locks = {key: threading.Lock() for key in readers}
+        self._golden = lru_cache(GOLDENS_KEPT)(lambda key: _prepared(golden_from(readers[key](), dataset.kind)))
+        self._settings = Settings(kind=dataset.kind, mm_per_px=dataset.mm_per_px, model=spec.name)
+        self._spec = spec
 
     def __call__(self, pair: LabelledPair) -> AlignedPair:
-        if pair.golden_key not in self._goldens:
-            self._goldens.setdefault(pair.golden_key, pair.golden().color)
-        return AlignedPair(
-            pair.capture().color, self._goldens[pair.golden_key], None, None, pair.boxes_xyxy, pair.labels
-        )
+        """Raises InputError where the inspector could not teach from the golden, or could not inspect the capture."""
+        with self._locks[pair.golden_key]:
+            golden = self._golden(pair.golden_key)
+        view = golden.register(pair.capture())
+        color, twin, shape = view.pyramid[0], golden.image, view.pyramid[0].shape
+        zoom = window_side_px(golden, self._settings, self._spec) / self._spec.window_px
+        size_wh = round(shape[1] / zoom), round(shape[0] / zoom)
+        image_from_scene = resizing(size_wh[::-1], shape)
+        golden_from_scene = view.golden_from_image @ image_from_scene
+
+        if size_wh != shape[1::-1]:
+            color = cv2.resize(color, size_wh, interpolation=cv2.INTER_AREA if zoom > 1 else cv2.INTER_LINEAR)
+        frame_xy = corners(np.array([0, 0, *size_wh]))
+        drift_px = np.abs(map_points(golden_from_scene, frame_xy) - frame_xy).max()
+        if twin.shape != color.shape or drift_px > ALREADY_ALIGNED_PX:
+            twin = golden.pyramid.sample(golden_from_scene, size_wh)
+        height = golden_height = None
+        if golden.heights and view.heights:
+            grid_from_scene = resizing(golden.image.shape, golden.heights.mm.shape) @ golden_from_scene
+            height, golden_height = (
+                sample(side.mm, grid_from_scene, size_wh) for side in (view.heights, golden.heights)
+            )
+        boxes = (pair.boxes_xyxy * np.tile(np.divide(size_wh, shape[1::-1]), 2)).astype(np.float32)
+        return AlignedPair(color, twin, height, golden_height, boxes, pair.labels, golden.bilevel, twin is golden.image)
+
+
+def _prepared(golden: Golden) -> Golden:
+    golden.prepare()
+    return golden

@@ -14,11 +14,6 @@ INVERTED_SHARE = 0.25
 ETCHED_SHARE = 0.15
 
 
-def is_bilevel(image: np.ndarray) -> bool:
-    """Allows for JPEG's ringing."""
-    return image.ndim == 2 and bool(((image < 32) | (image > 223)).mean() > 0.98)
-
-
 def with_etching(source: WindowSource, labels: tuple[str, ...]) -> WindowSource:
     """Varies the golden's line width, thresholds resampled edges again, and swaps copper and substrate."""
     invertible = all(OPPOSITES.get(label) in labels for label in labels)

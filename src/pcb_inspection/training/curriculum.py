@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -10,13 +9,13 @@ from ..errors import InputError
 from ..labels import ASSEMBLED_LABELS, BARE_LABELS
 from ..models import Architecture, ModelSpec
 from ..simulation import training_window
-from .bilevel import is_bilevel, painted, with_etching
+from .bilevel import painted, with_etching
 from .box_convention import BoxConvention, fit_box_convention
 from .cutting import SceneWindows
 from .datasets import Dataset
 from .optics import with_optics
 from .scenes import Scene, load_scenes
-from .settings import VARIANTS
+from .settings import VARIANTS, TrainSettings
 from .windows import LabelledWindow, WindowSource, mixture
 
 SIMULATED_MM_PER_PX = 0.035
@@ -51,26 +50,28 @@ class Curriculum:
 def plan(
     data: TrainingData,
     name: str,
-    window_px: int,
-    shape: dict[str, Any],
-    color_channels: int | None = None,
-    on_pair: Callable[[], object] = lambda: None,
+    settings: TrainSettings,
+    base: ModelSpec | None = None,
+    on_pair: Callable[[str | None], object] = lambda _: None,
 ) -> Curriculum:
-    """Reads all the data. Raises InputError where it cannot be trained on.
+    """Reads all the data. The model takes its shape from `base`, else from the settings, else to suit the data.
 
-    `shape` holds fields of `Architecture`. What is not given is chosen to suit the data.
+    Raises InputError where the data cannot be trained on.
     """
-    labels = _labels(data)
-    sets = [[load_scenes(part.pairs, window_px, on_pair) for part in parts] for parts in data.datasets]
+    window_px = (base or settings).window_px
+    shape = base.architecture.model_dump() if base else settings.architecture
+    draft = ModelSpec(name=name, labels=_labels(data), window_px=window_px, mm_per_px=_nominal_scale(data, base))
+    sets = [[load_scenes(part, draft, on_pair) for part in parts] for parts in data.datasets]
     pairs = [scene.pair for scenes, _ in sets for scene in scenes]
     has_height = data.simulated or any(pair.height_mm is not None for pair in pairs)
     has_color = data.simulated or any(pair.color.ndim == 3 for pair in pairs)
+    channels = base.color_channels if base else 3 if has_color else 1
     architecture = Architecture(**VARIANTS["cm-yolo" if has_height else "plain"] | shape)
     if architecture.streams == "height" and not has_height:
         raise InputError("a depth-only model needs data with depth")
 
-    bilevel = [all(is_bilevel(scene.pair.golden) for scene in scenes[:20]) for scenes, _ in sets]
-    all_bilevel = all(bilevel) and not data.simulated and color_channels != 3
+    bilevel = [all(scene.pair.bilevel for scene in scenes) for scenes, _ in sets]
+    all_bilevel = all(bilevel) and not data.simulated and channels == 1
     conventions = [fit_box_convention(scene.pair for scene in scenes) for scenes, _ in sets]
 
     def source(index: int, scenes: list[Scene], varied: bool) -> WindowSource:
@@ -88,20 +89,10 @@ def plan(
         training.append(_simulated(window_px, data.backgrounds))
         validation = validation or training[-1:]
 
-    scales = {part.mm_per_px for part, _ in data.datasets} | ({SIMULATED_MM_PER_PX} if data.simulated else set())
     convention = conventions[0] if len(training) == 1 and conventions else BoxConvention()
-    spec = ModelSpec(
-        name=name,
-        labels=labels,
-        window_px=window_px,
-        color_channels=1 if (color_channels == 1 or not (has_color or color_channels)) else 3,
-        mm_per_px=scales.pop() if len(scales) == 1 else None,
-        box_margin_px=convention.margin_px,
-        box_offset_px=convention.offset_px,
-        architecture=architecture,
-    )
+    fitted = {"box_margin_px": convention.margin_px, "box_offset_px": convention.offset_px}
     return Curriculum(
-        spec,
+        draft.model_copy(update={"color_channels": channels, "architecture": architecture, **fitted}),
         with_optics(mixture(training), 0.08 if all_bilevel else 0.25),
         mixture(validation) if validation else None,
         relit_share=0.15 if all_bilevel else 0.9,
@@ -118,6 +109,14 @@ def _labels(data: TrainingData) -> tuple[str, ...]:
             raise InputError("a data set has no labelled defect in its training split")
     used = [label for part, _ in data.datasets for label in part.labels] + list(ASSEMBLED_LABELS) * data.simulated
     return tuple(dict.fromkeys([label for label in BARE_LABELS + ASSEMBLED_LABELS if label in used] + used))
+
+
+def _nominal_scale(data: TrainingData, base: ModelSpec | None) -> float | None:
+    """The scale that every board is brought to, here and on the line. None where some board's scale is unknown."""
+    scales = [part.mm_per_px for part, _ in data.datasets]
+    if None in scales:
+        return None
+    return (base and base.mm_per_px) or (SIMULATED_MM_PER_PX if data.simulated else scales[0])
 
 
 def _simulated(window_px: int, backgrounds: Sequence[np.ndarray]) -> WindowSource:

@@ -28,7 +28,6 @@ def join(device: str) -> Iterator[Place]:
     cores = cv2.getNumberOfCPUs() // int(os.environ.get("LOCAL_WORLD_SIZE", "1"))
     if chosen.type == "cuda":
         torch.cuda.set_device(chosen)
-        torch.backends.cudnn.benchmark = True
     if processes > 1:
         distributed.init_process_group("nccl" if chosen.type == "cuda" else "gloo")
     try:

@@ -1,20 +1,26 @@
 """The parts of labelled boards that windows are cut from, small enough to keep in memory."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
+from ..errors import CaptureError, InputError
+from ..models import ModelSpec
+from ..result import Reason
 from .alignment import AlignedPair, Aligner
-from .datasets import LabelledPair
+from .datasets import Dataset, LabelledPair
 
 SCENE_WINDOWS = 3  # a scene's side, in windows
 WHOLE_UP_TO_PIXELS = 1_000_000
 SPOTS_PER_PAIR = 64
 GOOD_SCENES_PER_PAIR = 2
 SPOT_CELL_PX = 8
+MAX_READERS = 4
+MAX_REFUSED_SHARE = 0.25
+UNREADABLE = (Reason.BAD_IMAGE, Reason.BAD_DEPTH, Reason.TOO_LARGE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,18 +31,34 @@ class Scene:
     spots_xy: np.ndarray
 
 
-def load_scenes(pairs: Sequence[LabelledPair], window_px: int, on_pair: Callable[[], object]) -> list[Scene]:
-    """Reads and aligns every pair. Raises InputError for one that cannot be used."""
-    align = Aligner()
+def load_scenes(dataset: Dataset, spec: ModelSpec, on_pair: Callable[[str | None], object]) -> list[Scene]:
+    """Reads and aligns every pair, and calls `on_pair` for each, with the reason if it is left out.
 
-    def load(pair: LabelledPair) -> list[Scene]:
-        return _scenes_of(align(pair), window_px)
+    A board that the inspector would refuse is left out. Raises InputError if many are, or if a file cannot be read.
+    """
+    align = Aligner(dataset, spec)
 
-    scenes = []
-    with ThreadPoolExecutor(min(cv2.getNumberOfCPUs(), 8)) as readers:
-        for some in readers.map(load, pairs):
-            scenes += some
-            on_pair()
+    def load(pair: LabelledPair) -> list[Scene] | str:
+        try:
+            return _scenes_of(align(pair), spec.window_px)
+        except InputError as error:
+            if isinstance(error, CaptureError) and error.reason in UNREADABLE:
+                raise
+            return f"{pair.name} is left out: {error}"
+
+    scenes, refusals = [], []
+    readers = ThreadPoolExecutor(min(cv2.getNumberOfCPUs(), MAX_READERS))
+    try:
+        for outcome in readers.map(load, dataset.pairs):
+            if isinstance(outcome, str):
+                refusals.append(outcome)
+            else:
+                scenes += outcome
+            on_pair(outcome if isinstance(outcome, str) else None)
+            if len(refusals) > MAX_REFUSED_SHARE * len(dataset.pairs):
+                raise InputError(f"{dataset.name}: too many boards cannot be laid over their golden. {refusals[0]}")
+    finally:
+        readers.shutdown(cancel_futures=True)
     return scenes
 
 
@@ -53,7 +75,7 @@ def _scenes_of(pair: AlignedPair, window_px: int) -> list[Scene]:
 
 
 def _crop(pair: AlignedPair, center_xy: np.ndarray, side_px: float) -> AlignedPair:
-    """Copies the capture's part, so that the rest is freed. The golden's part is a view: many pairs share it."""
+    """Copies the parts, so that the rest is freed."""
     left, top = np.maximum(center_xy - side_px / 2, 0).astype(int)
     area = np.s_[top : top + int(side_px), left : left + int(side_px)]
     color = pair.color[area].copy()
@@ -63,9 +85,9 @@ def _crop(pair: AlignedPair, center_xy: np.ndarray, side_px: float) -> AlignedPa
     return replace(
         pair,
         color=color,
-        golden=pair.golden[area],
+        golden=pair.golden[area] if pair.golden_is_shared else pair.golden[area].copy(),
         height_mm=None if pair.height_mm is None else pair.height_mm[area].copy(),
-        golden_height_mm=None if pair.golden_height_mm is None else pair.golden_height_mm[area],
+        golden_height_mm=None if pair.golden_height_mm is None else pair.golden_height_mm[area].copy(),
         boxes_xyxy=boxes[inside],
         labels=tuple(label for label, kept in zip(pair.labels, inside, strict=True) if kept),
     )

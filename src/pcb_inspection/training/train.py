@@ -41,7 +41,7 @@ def train(
     base: str | None = None,
     device: str = "auto",
     workers: int | None = None,
-    on_pair: Callable[[], object] = lambda: None,
+    on_pair: Callable[[str | None], object] = lambda _: None,
     on_progress: Callable[[Progress], object] = lambda _: None,
 ) -> dict | None:
     """Returns what `training.json` holds; None in all but the first of torchrun's processes.
@@ -51,11 +51,7 @@ def train(
     """
     _claim(out)
     with join(device) as place:
-        window_px, shape, channels = settings.window_px, settings.architecture, None
-        if base:
-            known = load_spec(base)
-            window_px, shape, channels = known.window_px, known.architecture.model_dump(), known.color_channels
-        curriculum = plan(data, out.resolve().name, window_px, shape, channels, on_pair)
+        curriculum = plan(data, out.resolve().name, settings, load_spec(base) if base else None, on_pair)
         spec = curriculum.spec
         torch.manual_seed(settings.seed)
         network = fine_tunable(base, spec) if base else PairNetwork(spec)

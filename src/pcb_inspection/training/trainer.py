@@ -2,6 +2,7 @@
 
 import copy
 import math
+from collections.abc import Callable
 
 import torch
 from torch import Tensor, distributed, nn
@@ -14,6 +15,7 @@ from .settings import TrainSettings
 
 MAX_GRADIENT_NORM = 10.0
 SGD_MOMENTUM = 0.937
+WARM_UP_RUNS = 2
 AVERAGED_SHARE = 0.04  # of the steps so far: the horizon of the averaged weights
 
 
@@ -30,37 +32,63 @@ class Trainer:
         self._spec, self.settings, self.device, self._relit_share = spec, settings, device, relit_share
         self._parameters = [parameter for parameter in self.network.parameters() if parameter.requires_grad]
         self.optimizer = _optimizer(self._parameters, settings)
-        self._loss = DetectionLoss(self.network, spec.window_px)
+        self._loss = DetectionLoss(network).to(device)
         self._live, self._mean = _float_tensors(self.network), _float_tensors(self.averaged)
-        self._forward: nn.Module | None = None
         self._bfloat16 = _has_bfloat16(device)
+        self._forward: nn.Module = self.network
+        self._backpropagate: Callable[[list[Tensor]], Tensor] = self.backpropagate
+        if distributed.is_initialized():
+            self._forward = nn.parallel.DistributedDataParallel(self.network)
+        elif device.type == "cuda":
+            self._backpropagate = Replayed(self.backpropagate)
 
     def step(self, batch: list[Tensor], progress: float) -> Tensor:
         """Learn from one batch of the pool, `progress` (0 to 1) of the way through the run. Returns the loss."""
         for group in self.optimizer.param_groups:
             group["lr"] = learning_rate(self.settings, progress)
-        inputs, boxes = augment(batch, self._spec, self._relit_share)
-        with torch.autocast(self.device.type, torch.bfloat16, self._bfloat16, cache_enabled=False):
-            if self._forward is None:
-                self._forward = self._accelerate(inputs)
-            logits = self._forward(*inputs)
-        loss = self._loss(logits[0], logits[1], boxes)
-        self.optimizer.zero_grad()
-        loss.backward()
-        nn.utils.clip_grad_norm_(self._parameters, MAX_GRADIENT_NORM)
+        loss = self._backpropagate(batch)
         self.optimizer.step()
         self.steps += 1
         torch._foreach_lerp_(self._mean, self._live, 1 / (1 + AVERAGED_SHARE * self.steps))
+        return loss
+
+    def backpropagate(self, batch: list[Tensor]) -> Tensor:
+        """Sets the gradients and returns the loss. Nothing in here may read a value from the device."""
+        self.optimizer.zero_grad()
+        inputs, boxes = augment(batch, self._spec, self._relit_share)
+        with torch.autocast(self.device.type, torch.bfloat16, self._bfloat16, cache_enabled=False):
+            side_logits, class_logits = self._forward(*inputs)
+        loss = self._loss(side_logits, class_logits, boxes)
+        loss.backward()
+        nn.utils.clip_grad_norm_(self._parameters, MAX_GRADIENT_NORM)
         return loss.detach()
 
-    def _accelerate(self, inputs: tuple[Tensor, ...]) -> nn.Module:
-        """These networks are so small that launching their kernels one by one would leave a GPU mostly idle."""
-        if distributed.is_initialized():
-            return nn.parallel.DistributedDataParallel(self.network, find_unused_parameters=True)
-        if self.device.type == "cuda":
-            samples = tuple(tensor.clone() for tensor in inputs)
-            return torch.cuda.make_graphed_callables(self.network, samples, allow_unused_input=True)
-        return self.network
+
+class Replayed:
+    """Records work on CUDA tensors at its first call, and replays it from then on.
+
+    These networks are so small that launching their kernels one by one would leave a GPU mostly idle.
+    """
+
+    def __init__(self, work: Callable[[list[Tensor]], Tensor]) -> None:
+        self._work = work
+        self._graph = torch.cuda.CUDAGraph()
+        self._inputs: list[Tensor] = []
+
+    def __call__(self, inputs: list[Tensor]) -> Tensor:
+        if not self._inputs:
+            self._inputs = [tensor.clone() for tensor in inputs]
+            stream = torch.cuda.Stream()
+            stream.wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(stream):
+                for _ in range(WARM_UP_RUNS):
+                    self._work(self._inputs)
+            with torch.cuda.graph(self._graph, stream=stream):
+                self._output = self._work(self._inputs)
+        for recorded, tensor in zip(self._inputs, inputs, strict=True):
+            recorded.copy_(tensor)
+        self._graph.replay()
+        return self._output.clone()
 
 
 def learning_rate(settings: TrainSettings, progress: float) -> float:

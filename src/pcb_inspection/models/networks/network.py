@@ -11,6 +11,8 @@ from .cm_yolo import Neck
 from .plain import PlainNeck
 from .streams import ColorLevels, HeightLevels, Stream
 
+INITIAL_CLASS_LOGIT = -6.0
+
 
 class PairNetwork(nn.Module):
     """Takes colour and golden (N, C, S, S) in [0, 1], then both heights (N, 1, S, S) in mm if it uses depth.
@@ -29,7 +31,10 @@ class PairNetwork(nn.Module):
         self.neck = PlainNeck() if architecture.detector == "plain" else Neck(len(self.streams), architecture.dawf)
         self.head = Detect(len(spec.labels), ch=self.neck.channels)
         self.head.stride = torch.tensor(self.neck.strides, dtype=torch.float32)
-        self.head.bias_init()
+        for sides, classes in zip(self.head.cv2, self.head.cv3, strict=True):
+            # Ultralytics starts with boxes of 120 px, which overlap a small defect too little to learn from it.
+            sides[-1].bias.data = -0.5 * torch.arange(self.head.reg_max).repeat(4)
+            nn.init.constant_(classes[-1].bias, INITIAL_CLASS_LOGIT)
         self.grids = [(spec.window_px // stride,) * 2 for stride in self.neck.strides]
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, Tensor]:
