@@ -12,6 +12,9 @@ from .screen.spots import find_spots
 from .windows import INNER_SHARE, around, cut, pack, tile
 
 MAX_WINDOWS = 400  # a round
+MAX_WIDER = 50
+WIDER = 2.5
+FRINGE = 0.7  # of the limit: a clear difference reaches as far as this
 BATCH = 128
 RIM_PX = 2  # of the model's pixels: a box that comes this near its window's edge has been cut by it
 SAME_IOU = 0.5
@@ -49,38 +52,50 @@ class Search:
         if differences.widespread:
             board = np.append(self._in_image(self._golden.box_xyxy), differences.clarity.max())
             return Findings(np.zeros((0, 6)), board[None], self._windows, unfinished=True)
-        inner_px = INNER_SHARE * self._golden_side_px
-        reach_cells = max(1, round(self._golden_side_px / 12 / differences.cell_px))
-        clear = find_spots(differences.clarity, differences.cell_px, reach_cells)
-        clear_xyxy = self._in_image(clear.boxes_xyxy)
-
-        # A difference larger than a window is first seen whole, from further away.
-        large = clear_xyxy[sizes(clear.boxes_xyxy).max(1) > inner_px][:MAX_WINDOWS]
-        self._look(around(large, self._side_px), large, np.arange(len(large)))
-
-        suspicion = np.maximum(differences.suspicion, differences.clarity)
-        suspects = self._in_image(find_spots(suspicion, differences.cell_px, 1, inner_px).boxes_xyxy)
-        suspects = suspects[~self._explained(suspects, 0)]
-        windows, owners = pack(suspects, self._side_px, MAX_WINDOWS)
-        tiles, inner_parts = tile(self._in_image(self._golden.box_xyxy), self._side_px)
-        if dense or len(windows) > len(tiles):
-            self._look(tiles, inner_parts, np.arange(len(tiles)))
-        if dense or len(windows) <= len(tiles):
-            self._look(windows, suspects, owners)
-
-        # A box cut by its window, or a clear difference still without a name, may be part of something larger.
-        found = _once_each(self._found)
-        cut_off = found[(found[:, 6] > 0) & (found[:, 4] >= self._sure_score), :4]
-        pieces = find_spots(differences.clarity, differences.cell_px, 1)
+        pieces = find_spots(differences.clarity, differences.cell_px, 1, fringe=FRINGE)
         pieces_xyxy = self._in_image(pieces.boxes_xyxy)
-        again = np.concatenate([cut_off, pieces_xyxy[~self._explained(pieces_xyxy, SURROUNDINGS)]])[: MAX_WINDOWS // 8]
-        wider, wider_owners = pack(again, 2.5 * self._side_px, MAX_WINDOWS // 8)
-        self._look(wider, again, wider_owners)
+        if differences.by_appearance:  # the verdict is settled, so one look at each place will do for a name
+            self._look_at_each(pieces_xyxy)
+        else:
+            self._look_at_large(differences)
+        finished = self._look_at_suspects(differences, dense)
+        if not differences.by_appearance:
+            self._look_wider(pieces_xyxy)
 
         found = _once_each(self._found)
         unnamed = np.column_stack([pieces_xyxy, pieces.strengths])[~self._explained(pieces_xyxy, SURROUNDINGS)]
-        unfinished = bool((owners < 0).any()) or len(unnamed) > MAX_WINDOWS
+        unfinished = not finished or len(unnamed) > MAX_WINDOWS
         return Findings(found[found[:, 4] >= self._min_score, :6], unnamed[:MAX_WINDOWS], self._windows, unfinished)
+
+    def _look_at_each(self, boxes_xyxy: np.ndarray) -> None:
+        boxes_xyxy = boxes_xyxy[:MAX_WINDOWS]
+        self._look(around(boxes_xyxy, self._side_px), boxes_xyxy, np.arange(len(boxes_xyxy)))
+
+    def _look_at_large(self, differences: Differences) -> None:
+        """A difference larger than a window is first seen whole, from further away."""
+        reach_cells = max(1, round(self._golden_side_px / 12 / differences.cell_px))
+        boxes = find_spots(differences.clarity, differences.cell_px, reach_cells).boxes_xyxy
+        self._look_at_each(self._in_image(boxes[sizes(boxes).max(1) > INNER_SHARE * self._golden_side_px]))
+
+    def _look_at_suspects(self, differences: Differences, dense: bool) -> bool:
+        """At the model's own scale. Returns whether every suspect was looked at."""
+        spots = find_spots(differences.suspicion, differences.cell_px, 1, INNER_SHARE * self._golden_side_px)
+        suspects = self._in_image(spots.boxes_xyxy)
+        suspects = suspects[~self._explained(suspects, 0)]
+        windows, owners = pack(suspects, self._side_px, MAX_WINDOWS)
+        if dense:
+            tiles, inner_parts = tile(self._in_image(self._golden.box_xyxy), self._side_px)
+            self._look(tiles, inner_parts, np.arange(len(tiles)))
+        self._look(windows, suspects, owners)
+        return bool((owners >= 0).all())
+
+    def _look_wider(self, clear_xyxy: np.ndarray) -> None:
+        """A box cut by its window, or a clear difference still without a name, may be part of something larger."""
+        found = _once_each(self._found)
+        cut_off = found[(found[:, 6] > 0) & (found[:, 4] >= self._sure_score), :4]
+        again = np.concatenate([cut_off, clear_xyxy[~self._explained(clear_xyxy, SURROUNDINGS)]])[:MAX_WIDER]
+        windows, owners = pack(again, WIDER * self._side_px, MAX_WIDER)
+        self._look(windows, again, owners)
 
     def _in_image(self, golden_xyxy: np.ndarray) -> np.ndarray:
         return map_boxes(self._view.image_from_golden, golden_xyxy)

@@ -26,7 +26,7 @@ class Recipe:
     settings: Settings
     reference: Golden
     tolerances: Tolerances
-    snapshots: tuple[np.ndarray, ...] = ()  # JPEG bytes of each good board but the golden, to teach more boards with
+    snapshots: tuple[np.ndarray, ...] = ()  # PNG bytes of each good board but the golden, to teach more boards with
     notes: tuple[str, ...] = ()  # what teaching has to tell the user
 
     def __repr__(self) -> str:

@@ -20,7 +20,7 @@ THUMBNAIL_PIXELS = 420_000
 # placement vary, prove the fit.
 CONVINCING_SHARE = 0.72  # no other guess needs trying, nor the mirror image
 MIN_SHARE = 0.55
-MIN_FINE_SHARE = 0.25
+MIN_FINE_SHARE = 0.12
 FEW_LANDMARKS = 12
 
 

@@ -42,6 +42,7 @@ class Differences:
     peaks: np.ndarray  # the four strongest weights
     share: float  # of the board's pixels that differ
     doubts: list[CaptureError] = field(default_factory=list)
+    by_appearance: bool = False
 
     @property
     def widespread(self) -> bool:
@@ -104,7 +105,7 @@ class Screen:
         heat = framing.on_cells(appearance.score(framing.take(view)), differences.cell_px, differences.clarity.shape)
         for box in accepted:
             crop(heat, pixel_box(np.array(box) / CELL_PX, heat.shape))[:] = 0
-        return replace(differences, clarity=np.maximum(differences.clarity, heat))
+        return replace(differences, clarity=np.maximum(differences.clarity, heat), by_appearance=True)
 
     def compare_aligned(self, color: np.ndarray, sensor: Sensor, heights: Heights | None) -> Differences:
         """For a board that is already in the golden's frame and light."""

@@ -23,7 +23,7 @@ class Board:
     color: np.ndarray  # at the screening level, under the golden's light
     sensor: Sensor
     heights: Heights | None
-    snapshot: np.ndarray  # JPEG bytes
+    snapshot: np.ndarray  # PNG bytes
 
 
 def checked_view(golden: Golden, capture: Capture, number: int) -> View:
@@ -43,8 +43,7 @@ def aligned(golden: Golden, view: View, settings: Settings, number: int) -> Boar
 
 
 def encoded(snapshot: np.ndarray) -> np.ndarray:
-    quality = [cv2.IMWRITE_JPEG_QUALITY, 98, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
-    return cv2.imencode(".jpg", snapshot, quality)[1].ravel()
+    return cv2.imencode(".png", snapshot)[1].ravel()
 
 
 class Shelf:

@@ -22,6 +22,7 @@ ODD_SCORE = 1.5
 ODD_FACTOR = 3
 VARIED_SCORE = 2.5
 VARIED_SPOTS = 8
+ENOUGH_VARIED = 15
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,10 @@ def with_appearance(
         for number, score in zip(shelf.numbers, appearance.teaching_scores[len(older) :], strict=True)
         if score > 1
     ]
+    advice = (
+        f". Teach {ENOUGH_VARIED} or more: with fewer, subtle defects escape" if len(snapshots) < ENOUGH_VARIED else ""
+    )
+    notes.append(f"the good boards differ widely from each other, so colour is judged by learnt appearance{advice}")
     return replace(tolerances, appearance=appearance), notes
 
 
