@@ -1,0 +1,75 @@
+"""The whole product on real photographs, with the pretrained backbone."""
+
+import cv2
+import huggingface_hub.constants
+import numpy as np
+import pytest
+
+from pcb_inspection import Capture, Inspector, Recipe, teach
+from pcb_inspection.errors import InputError
+from pcb_inspection.files import read_capture
+from pcb_inspection.models.backbone import FOLDER_VARIABLE, load_backbone
+from pcb_inspection.teaching import teach_more
+
+TAUGHT = 15
+
+
+@pytest.fixture(scope="module")
+def photos(data_folder):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+        try:
+            load_backbone()
+        except InputError:
+            pytest.skip("the backbone has not been downloaded; teach from these photos once, or set " + FOLDER_VARIABLE)
+    folders = {part: data_folder / "assembled" / part for part in ("good", "defective")}
+    return {part: [read_capture(path) for path in sorted(folder.glob("*.jpg"))] for part, folder in folders.items()}
+
+
+@pytest.fixture(scope="module")
+def photo_recipe(photos, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("photos") / "recipe"
+    teach(photos["good"][:TAUGHT], "assembled").save(folder)
+    return folder
+
+
+@pytest.fixture
+def line(photo_recipe, monkeypatch, tmp_path):
+    """An inspector on a computer that cannot load the backbone."""
+    monkeypatch.setenv(FOLDER_VARIABLE, str(tmp_path))
+    return Inspector(Recipe.load(photo_recipe))
+
+
+def test_new_good_boards_pass_and_defective_ones_fail(line, photos):
+    assert all(line.inspect(capture).verdict == "pass" for capture in photos["good"][TAUGHT:])
+    verdicts = [line.inspect(capture).verdict for capture in photos["defective"]]
+    assert verdicts.count("fail") >= 19
+
+
+@pytest.mark.parametrize("gain", [0.75, 1.15])
+def test_exposure_is_no_defect(line, photos, gain):
+    for capture in photos["good"][TAUGHT : TAUGHT + 2]:
+        assert line.inspect(Capture(cv2.convertScaleAbs(capture.color, alpha=gain))).verdict == "pass"
+
+
+@pytest.mark.parametrize("turns", [0, 1, 2])
+def test_a_blob_is_boxed_where_it_is(line, photos, turns):
+    capture = photos["good"][TAUGHT]
+    image_from_golden = np.linalg.inv(line.inspect(capture).golden_from_image)
+    bare_xy = cv2.perspectiveTransform(np.array([[[1265.0, 640.0]]]), image_from_golden)[0, 0]
+    blob = cv2.circle(np.zeros(capture.color.shape[:2], np.uint8), bare_xy.astype(int).tolist(), 16, 1, cv2.FILLED) > 0
+    color = np.where(blob[..., None], np.uint8(200), capture.color)
+
+    result = line.inspect(Capture(np.rot90(color, turns).copy()))
+    middle_xy = np.argwhere(np.rot90(blob, turns)).mean(0)[::-1]
+    assert result.verdict == "fail"
+    assert result.heat_map.max() > 1
+    for defect in result.defects:
+        assert np.abs(np.reshape(defect.box_xyxy, (2, 2)).mean(0) - middle_xy).max() < 16
+
+
+def test_a_rejected_board_can_be_taught_as_good_without_the_backbone(line, photos):
+    rejected, other = photos["defective"][1], photos["defective"][18]
+    assert line.inspect(rejected).verdict == "fail"
+    inspector = Inspector(teach_more(line.recipe, [rejected], variant=True))
+    assert [inspector.inspect(capture).verdict for capture in (rejected, other)] == ["pass", "fail"]
