@@ -1,6 +1,6 @@
 """ROS 2 bags, MCAP or sqlite3, read without ROS."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -27,7 +27,12 @@ def is_bag(path: Path) -> bool:
 class RecordedBoard:
     name: str
     path: Path
-    read: Callable[[], Capture]
+    content: Capture | CaptureError
+
+    def read(self) -> Capture:
+        if isinstance(self.content, CaptureError):
+            raise self.content
+        return self.content
 
 
 class Bag:
@@ -53,13 +58,14 @@ class Bag:
         faults: list[str] = []
         boards = boards_in(self._messages(faults), self._settings, with_depth="depth" in self._streams.values())
         for number, board in enumerate(boards, 1):
-            yield RecordedBoard(board.board_id or f"{name}_{number:04d}", self._path, board.capture)
-        if faults:
-
-            def refuse() -> Capture:
-                raise CaptureError(Reason.BAD_IMAGE, f"{self._path}: {faults[0]}")
-
-            yield RecordedBoard(f"{name}_unread", self._path, refuse)
+            content: Capture | CaptureError
+            try:
+                content = board.capture()  # now, so that a waiting board does not hold its messages as well
+            except CaptureError as error:
+                content = error
+            yield RecordedBoard(board.board_id or f"{name}_{number:04d}", self._path, content)
+        for fault in faults:
+            yield RecordedBoard(f"{name}_unread", self._path, CaptureError(Reason.BAD_IMAGE, f"{self._path}: {fault}"))
 
     def _reader(self) -> Any:
         from rosbags.rosbag2 import Reader

@@ -34,12 +34,10 @@ def read_color(path: str | Path) -> np.ndarray:
 
 def without_equal_channels(samples: np.ndarray) -> np.ndarray:
     """(H, W) for an image whose three channels are the same. Any other comes back as it is."""
-    if samples.ndim == 2:
+    if samples.ndim == 2 or np.ptp(samples[::32, ::32], axis=2).any():  # a sparse look settles nearly all colour
         return samples
-    for part in (samples[::16, ::16], samples):  # the sparse look settles nearly every colour image
-        if (part[..., 0] != part[..., 1]).any() or (part[..., 0] != part[..., 2]).any():
-            return samples
-    return np.ascontiguousarray(samples[..., 0])
+    grey = np.ascontiguousarray(samples[..., 0])
+    return grey if np.array_equal(grey, samples[..., 1]) and np.array_equal(grey, samples[..., 2]) else samples
 
 
 def write_image(image: np.ndarray, path: str | Path, png_text: dict[str, str] | None = None) -> None:

@@ -25,7 +25,7 @@ Loaded = TypeVar("Loaded")
 
 
 class Source(Protocol):
-    """One board, not yet decoded."""
+    """One board to read."""
 
     @property
     def name(self) -> str: ...
@@ -69,11 +69,10 @@ def open_sources(
 
 def read_ahead(items: Iterable[Item], read: Callable[[Item], Loaded]) -> Iterator[tuple[Item, Future[Loaded]]]:
     """Each item with the future of `read(item)`. The next few are read on threads while the caller uses this one."""
-    with ThreadPoolExecutor(_READERS, "read_ahead") as readers:
-        waiting: deque[tuple[Item, Future[Loaded]]] = deque()
-        for item in items:
-            waiting.append((item, readers.submit(read, item)))
-            if len(waiting) > _READERS:
-                yield waiting.popleft()
-        while waiting:
-            yield waiting.popleft()
+    # The items advance on a thread too, because that is where a bag is read.
+    with ThreadPoolExecutor(_READERS, "reader") as readers, ThreadPoolExecutor(1, "lister") as lister:
+        started = ((item, readers.submit(read, item)) for item in items)
+        waiting = deque(lister.submit(lambda: next(started, None)) for _ in range(_READERS))
+        while entry := waiting.popleft().result():
+            waiting.append(lister.submit(lambda: next(started, None)))
+            yield entry

@@ -112,6 +112,8 @@ def test_a_yolo_polygon_gives_its_box(tmp_path):
         (yolo, "labels/test/a.txt", "0.25\n", "0.25 0.9\n", "labels/test/a.txt:1: expected `class x y width height`"),
         (yolo, "data.yaml", "0: open", "0: [open", "data.yaml:4: not valid YAML"),
         (yolo, "data.yaml", "1: Mouse", "2: Mouse", "data.yaml: `names` must list the classes"),
+        (yolo, "data.yaml", "0: open", "0:", "data.yaml: `names` must list the classes"),
+        (coco, "annotations.json", '"open"', '""', "annotations.json: categories[0].name"),
         (yolo, "data.yaml", "images/test", "images/tset", "data.yaml: test: images/tset does not exist"),
         (coco, "annotations.json", '"category_id": 3', '"category_id": 4', "annotations[1]: unknown class 4"),
         (coco, "annotations.json", '"image_id": 1', '"image_id": 9', "annotations[2]: no image has the id 9"),
@@ -230,12 +232,14 @@ def test_stated_parts_are_kept(tmp_path):
     for part, name in (("train", "b"), ("val", "a"), ("test", "c")):
         put(tmp_path / f"ImageSets/Main/{part}.txt", name)
     assert [names(tmp_path, split) for split in ("train", "val", None)] == [["b"], ["a"], ["c"]]
+    put(tmp_path / "ImageSets/Main/test.txt", "")
+    assert "no boards in test" in problem(tmp_path)  # and never the training boards in their place
 
 
 def test_a_set_without_parts_gives_some_boards_to_validation_and_none_to_test(tmp_path):
     coco(tmp_path)
     assert [names(tmp_path, split) for split in ("train", "val", None)] == [["a", "b"], ["c"], ["a", "b", "c"]]
-    assert "has no test boards" in problem(tmp_path, "test")
+    assert "has no boards in test" in problem(tmp_path, "test")
     assert [pair.name for pair in read_dataset(tmp_path).limited_to(2).pairs] == ["a", "b"]
 
 

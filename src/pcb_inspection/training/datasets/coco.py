@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from pathlib import Path, PureWindowsPath
 
-from pydantic import BaseModel, ConfigDict, PositiveFloat, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationError
 
 from ...errors import InputError
 from .listing import Entry, LabelledBox, Listing, canonical, files_under, images_under, part_of, read_text
@@ -29,7 +29,7 @@ class _Annotation(_Item):
 
 class _Category(_Item):
     id: str
-    name: str
+    name: str = Field(min_length=1)
     supercategory: str | None = None
 
 
@@ -46,7 +46,7 @@ class _File(_Item):
 
 def read(root: Path, file: Path | None = None) -> Listing | None:
     """None if the folder has another layout."""
-    files = [file] if file else [path for path in files_under(root, ".json") if b'"categories"' in path.read_bytes()]
+    files = [file] if file else [path for path in files_under(root, ".json") if _is_coco(path)]
     if not files:
         return None
     images = defaultdict(list)
@@ -63,6 +63,13 @@ def read(root: Path, file: Path | None = None) -> Listing | None:
         classes |= dict.fromkeys(names.values())
         parts[part] = _entries(path, content, names, images, root)
     return Listing(tuple(classes), parts, mm_per_px)
+
+
+def _is_coco(path: Path) -> bool:
+    """The usual names count too, so that a broken file is reported and not passed over."""
+    return (
+        path.stem.lower().lstrip("_").startswith(("annotations", "instances")) or b'"categories"' in path.read_bytes()
+    )
 
 
 def _load(path: Path) -> _File:

@@ -39,10 +39,11 @@ def read_dataset(
     """
     root, listing = _read_listing(Path(path).resolve())
     assign_goldens([entry for part in listing.parts.values() for entry in part], root, _absolute(golden))
-    split = split or next((part for part in ("test", "val") if listing.parts.get(part)), "all")
+    split = split or next((part for part in ("test", "val") if part in listing.parts), "all")
     entries = _select(listing, split, val_group or listing.val_group)
     if not entries:
-        raise InputError(f"{path}: the set has no {split} boards; its parts are: {', '.join(listing.parts) or 'none'}")
+        sizes = ", ".join(f"{len(entries)} in {part}" for part, entries in listing.parts.items())
+        raise InputError(f"{path}: the set has no boards in {split}; it has {sizes or 'none at all'}")
 
     pairs = _checked_pairs(entries, DepthFiles(root, _absolute(depth)), depth_scale)
     unlabelled = [entry.image.name for entry in entries if entry.unlabelled]

@@ -73,7 +73,7 @@ def _names(data: dict[str, Any], data_file: Path) -> tuple[str, ...]:
     names = data.get("names")
     if isinstance(names, dict):
         names = [names.get(str(index)) for index in range(len(names))]
-    if not isinstance(names, list) or not names or not all(isinstance(name, str) for name in names):
+    if not isinstance(names, list) or not names or not all(isinstance(name, str) and name for name in names):
         raise InputError(f"{data_file}: `names` must list the classes, or number them from 0")
     return tuple(map(canonical, names))
 
