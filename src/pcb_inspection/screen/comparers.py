@@ -6,7 +6,8 @@ import numpy as np
 
 from ..geometry import IntBox, crop
 from ..height import Heights
-from .envelope import Envelope, Outliers, Sensor, risen
+from .envelope import Envelope, Outliers, Sensor
+from .hints import Tints, risen
 from .relief import Relief
 from .tiles import NOISE_SIGMAS
 from .tolerances import Range
@@ -20,13 +21,17 @@ class ColorComparer:
         self.margin = max(margin, taught.noise_margin)
         relief = relief and replace(relief, mask=np.ascontiguousarray(crop(relief.mask, taught.box)))
         self._envelope = Envelope(taught.span, self.margin, relief)
+        self._tints = Tints(taught.span, self.margin) if relief and taught.span.low.ndim == 3 else None
         self._judged = judged
 
     def outliers(self, pixels: np.ndarray, box: IntBox, seen: np.ndarray | None, sensor: Sensor) -> Outliers:
         x, y = self.box[:2]
         judged = crop(self._judged, box) if seen is None else crop(self._judged, box) & seen
         within_range = (box[0] - x, box[1] - y, box[2] - x, box[3] - y)
-        return self._envelope.outliers(pixels, within_range, judged, sensor).moved(x, y)
+        found = self._envelope.outliers(pixels, within_range, judged, sensor)
+        if self._tints:
+            found = Outliers.joined([found, self._tints.outliers(pixels, within_range, judged)])
+        return found.moved(x, y)
 
 
 class HeightComparer:

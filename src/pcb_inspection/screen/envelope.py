@@ -12,7 +12,6 @@ RELATIVE_COLOR_MARGIN = 0.05
 SPREAD_MARGIN = 0.25  # a few boards do not show the whole range: allow this share of it on each side
 MAX_WEIGHT = 4
 GLINT_WEIGHT = 0.2  # solder glints, so on relief it takes five times the area to prove a difference
-RISEN_WEIGHT = 3.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,11 +45,11 @@ class Outliers:
     """Pixels outside an envelope, and how much each counts: 1 just outside, up to MAX_WEIGHT far outside."""
 
     xy: np.ndarray
-    weights: np.ndarray  # (n, 2): against the tight bounds, then the loose ones
+    weights: np.ndarray  # (n, 3): against the tight bounds, against the loose ones, and as a hint
 
     @staticmethod
     def joined(parts: list["Outliers"]) -> "Outliers":
-        parts = [Outliers(np.zeros((0, 2), np.int32), np.zeros((0, 2), np.float32)), *parts]
+        parts = [Outliers(np.zeros((0, 2), np.int32), np.zeros((0, 3), np.float32)), *parts]
         return Outliers(np.concatenate([p.xy for p in parts]), np.concatenate([p.weights for p in parts]))
 
     def moved(self, x: int, y: int) -> "Outliers":
@@ -84,7 +83,7 @@ class Envelope:
         """Those of `values`, which cover `box`, where the mask `judged` is set."""
         margin = max(sensor.margin, self.margin)
         within = cv2.inRange(values, crop(self._tight.low, box), crop(self._tight.high, box))
-        local_xy = _points(cv2.subtract(judged, within, dst=within))
+        local_xy = points_of(cv2.subtract(judged, within, dst=within))
         if not len(local_xy):
             return Outliers.joined([])
         xy = local_xy + np.array(box[:2], np.int32)
@@ -101,22 +100,14 @@ class Envelope:
             ]
         )
         excess -= margin - self.margin
-        weights = np.where(excess > 0, np.minimum(1 + excess / np.float32(margin), MAX_WEIGHT), 0)
+        weights = np.zeros((len(xy), 3), np.float32)
+        weights[:, :2] = np.minimum(1 + excess / margin, MAX_WEIGHT) * (excess > 0)
         if self._relief:
             weights[:, 1] *= np.where(on_relief[0], np.float32(GLINT_WEIGHT), np.float32(1))
         return Outliers(xy, weights).where(weights[:, 0] > 0)
 
 
-def risen(excess_mm: np.ndarray, margin_mm: float, judged: np.ndarray) -> Outliers:
-    """Patches that lie higher as a whole, such as a lead's foot that has risen no higher than the slope beside it.
-
-    An envelope forgives those as misplacement. The slivers that real misplacement leaves are too thin to count here.
-    """
-    xy = _points(cv2.erode((excess_mm > margin_mm).view(np.uint8) & judged, square(1), borderValue=0))
-    return Outliers(xy, np.tile(np.array([RISEN_WEIGHT, 0], np.float32), (len(xy), 1)))
-
-
-def _points(mask: np.ndarray) -> np.ndarray:
+def points_of(mask: np.ndarray) -> np.ndarray:
     found = cv2.findNonZero(mask)
     return np.zeros((0, 2), np.int32) if found is None else found.reshape(-1, 2)
 

@@ -13,6 +13,7 @@ from ..height import Heights
 from ..result import Reason
 from ..settings import Settings
 from ..threads import pool
+from .cells import CELL_PX, Cells
 from .comparers import ColorComparer, HeightComparer, valid_mask
 from .depth_check import DepthCheck
 from .envelope import Outliers, Sensor
@@ -21,14 +22,13 @@ from .snapshots import Framing
 from .tiles import Tiles
 from .tolerances import Look, Tolerances
 
-CELL_PX = 4  # at the screening level
 MAX_NOISE_MARGIN = 2.5  # times the recipe's
 MAX_OUTLIER_SHARE = 0.3  # of the board; beyond it the differences are not looked at one by one
 NOMINAL_MM_PER_PX = 0.03  # at the screening level, for a recipe with no scale
 
 # Limits on the outliers' weight within 3×3 cells: against the tight and the loose bounds in colour, then in height.
 SUSPECT = {"assembled": (24, 6, 10, 5), "bare": (12, 6, 8, 5), "bilevel": (52, 8, 8, 5)}  # worth the network's look
-CLEAR = {"assembled": (200, 16, 160, 14), "bare": (120, 24, 160, 14), "bilevel": (400, 80, 160, 14)}  # fails unnamed
+CLEAR = {"assembled": (200, 16, 80, 14), "bare": (120, 24, 80, 14), "bilevel": (400, 80, 80, 14)}  # fails unnamed
 TAUGHT_HEADROOM = 1.6  # over the strongest difference that any good board showed
 
 
@@ -55,7 +55,7 @@ class Screen:
         self._tolerances = tolerances
         self._settings = settings
         sort = "bilevel" if golden.bilevel and settings.kind == "bare" else settings.kind
-        self._suspect = np.array(SUSPECT[sort], np.float32)
+        self._suspect = np.array([*SUSPECT[sort], 1], np.float32)
         self.default_limits = np.array(CLEAR[sort], np.float32)
         self._limits = np.maximum(self.default_limits, TAUGHT_HEADROOM * tolerances.peaks.max(0, initial=0))
 
@@ -134,29 +134,18 @@ class Screen:
         return comparer.outliers(heights) if comparer and heights else Outliers.joined([])
 
     def _weigh(self, color: Outliers, height: Outliers) -> Differences:
-        rows, columns = (-(-side // CELL_PX) for side in self.judged.shape)
-        height_xy = np.rint(map_points(resizing(self._grid_shape, self.judged.shape), height.xy)).astype(np.int32)
-        # The grid has a rim of one cell, so that every cell has eight neighbours.
-        x, y = np.concatenate([color.xy, height_xy]).T // CELL_PX + 1
-        cells, owner = np.unique(y * (columns + 2) + x, return_inverse=True)
-        weights = np.zeros((len(cells) + 1, 4), np.float32)  # the last row stands for every empty cell
-        for side in (0, 1):
-            weights[:-1, side] = np.bincount(owner[: len(color.xy)], color.weights[:, side], len(cells))
-            weights[:-1, 2 + side] = np.bincount(owner[len(color.xy) :], height.weights[:, side], len(cells))
         depth_px_area = self.judged.size / np.prod(self._grid_shape)
-        weights[:, 2:] *= min(depth_px_area / 4, 1.5)  # by area, but one stray depth pixel never fails a board
-        row_of = np.full((rows + 2) * (columns + 2), len(cells), np.int32)
-        row_of[cells] = np.arange(len(cells))
-        sums = np.zeros((len(cells), 4), np.float32)
-        for dy in (-1, 0, 1):
-            for dx in (-1, 0, 1):
-                sums += weights.take(row_of[cells + dy * (columns + 2) + dx], axis=0)
-
-        def grid(limits: np.ndarray) -> np.ndarray:
-            values = np.zeros((rows + 2, columns + 2), np.float32)
-            values.flat[cells] = np.ascontiguousarray((sums / limits).T).max(0)
-            return values[1:-1, 1:-1]
-
-        share = max(len(color.xy), len(height.xy) * depth_px_area / 2) / self._area_px
-        cell_px = CELL_PX * 2**self._golden.level
-        return Differences(grid(self._suspect), grid(self._limits), cell_px, sums.max(0, initial=0), float(share))
+        height_xy = np.rint(map_points(resizing(self._grid_shape, self.judged.shape), height.xy)).astype(np.int32)
+        weights = np.zeros((len(color.xy) + len(height_xy), 5), np.float32)
+        weights[: len(color.xy), [0, 1, 4]] = color.weights
+        # Height counts by area, but one stray depth pixel never fails a board.
+        weights[len(color.xy) :, 2:] = height.weights * min(depth_px_area / 4, 1.5)
+        cells = Cells(np.concatenate([color.xy, height_xy]), weights, self.judged.shape)
+        differing_px = max(np.count_nonzero(weights[:, 0]), np.count_nonzero(weights[:, 2]) * depth_px_area)
+        return Differences(
+            suspicion=cells.grid(self._suspect),
+            clarity=cells.grid(self._limits),
+            cell_px=CELL_PX * 2**self._golden.level,
+            peaks=cells.sums[:4].max(1, initial=0),
+            share=float(differing_px / self._area_px),
+        )

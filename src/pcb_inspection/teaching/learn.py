@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import cv2
 import numpy as np
@@ -14,13 +15,14 @@ from ..screen.snapshots import Framing
 from ..screen.spots import find_spots
 from ..screen.tolerances import Tolerances
 from ..settings import Settings
-from .boards import Shelf
+from .boards import Board, Shelf
 from .extremes import Population
 
 # A board is odd when its strongest difference exceeds the default limit, and the typical board's, by these factors.
 ODD_SCORE = 1.5
 ODD_FACTOR = 3
 VARIED_SCORE = 2.5
+TWINS_SCORE = 0.5
 VARIED_SPOTS = 8
 ENOUGH_VARIED = 15
 
@@ -35,6 +37,10 @@ class Trial:
     spots: int
     worst_xy: np.ndarray
 
+    @property
+    def differs_widely(self) -> bool:
+        return self.spots >= VARIED_SPOTS and bool(self.scores[:2].max() > 2 * VARIED_SCORE)
+
 
 def learn(
     golden: Golden, settings: Settings, shelf: Shelf, earlier: Tolerances | None = None
@@ -44,8 +50,9 @@ def learn(
     notes: list[str] = []
     while True:
         population = Population(shelf, earlier)
-        trials = _leave_each_out(golden, settings, shelf, population) if earlier or len(shelf) > 1 else []
-        varied = _varied(trials) or bool(earlier and earlier.appearance)
+        tried = shelf if earlier or len(shelf) > 1 else []
+        trials = [_trial(Screen(golden, population.tolerances(without=board), settings), board) for board in tried]
+        varied = bool(earlier and earlier.appearance) or _varied(golden, settings, shelf, trials)
         peaks = np.vstack([known, *(trial.peaks for trial in trials)])
         judged = slice(2, 4) if varied else slice(0, 4)
         typical = np.sort(peaks, 0)[(len(peaks) - 1) // 2] if trials else 0
@@ -80,23 +87,24 @@ def with_appearance(
     return replace(tolerances, appearance=appearance), notes
 
 
-def _leave_each_out(golden: Golden, settings: Settings, shelf: Shelf, population: Population) -> list[Trial]:
-    trials = []
-    for board in shelf:
-        screen = Screen(golden, population.tolerances(without=board), settings)
-        differences = screen.compare_aligned(board.color, board.sensor, board.heights)
-        spots = find_spots(differences.clarity, differences.cell_px, 3)
-        worst_xy = centers(spots.boxes_xyxy[0]) if len(spots) else np.zeros(2)
-        scores = differences.peaks / screen.default_limits
-        trials.append(Trial(board.number, differences.peaks, scores, len(spots), worst_xy))
-    return trials
+def _trial(screen: Screen, board: Board) -> Trial:
+    differences = screen.compare_aligned(board.color, board.sensor, board.heights)
+    spots = find_spots(differences.clarity, differences.cell_px, 3)
+    worst_xy = centers(spots.boxes_xyxy[0]) if len(spots) else np.zeros(2)
+    return Trial(board.number, differences.peaks, differences.peaks / screen.default_limits, len(spots), worst_xy)
 
 
-def _varied(trials: list[Trial]) -> bool:
-    """Whether most boards clearly differ in colour from the rest: far, or, with too few to tell by that, widely."""
-    if len(trials) >= 4:
-        return bool(np.median([trial.scores[:2].max() for trial in trials]) > VARIED_SCORE)
-    return bool(trials) and all(t.spots >= VARIED_SPOTS and t.scores[:2].max() > 2 * VARIED_SCORE for t in trials)
+def _varied(golden: Golden, settings: Settings, shelf: Shelf, trials: list[Trial]) -> bool:
+    """Whether good boards differ so much in colour that a new one would leave the range of all of these."""
+    if len(trials) < 4:
+        return bool(trials) and all(trial.differs_widely for trial in trials)
+    score = np.median([trial.scores[:2].max() for trial in trials])
+    if score > TWINS_SCORE:
+        return bool(score > VARIED_SCORE)
+    # A board photographed twice hides behind its twin when it is left out, but not when set against the first alone.
+    first = Screen(golden, Population(islice(shelf, 1)).tolerances(), settings)
+    others = islice(shelf, len(shelf) // 2, None, max(1, len(shelf) // 6))
+    return bool(np.mean([_trial(first, board).differs_widely for board in others]) > 0.5)
 
 
 def _differs(trial: Trial) -> str:

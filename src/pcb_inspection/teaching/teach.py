@@ -60,6 +60,8 @@ def teach(
     if varied:
         tolerances, remarks = with_appearance(tolerances, golden, shelf, [])
         notes += remarks
+    if kind == "assembled" and tolerances.boards == 1:
+        notes.append("one board shows none of the ordinary variation, so real good boards may fail. Teach 8 or more")
     if golden.fills_frame:
         notes.append(
             f"no belt was found round the board, so the whole image is inspected; its outer {RIM_SHARE:.0%}, and any "
