@@ -8,7 +8,7 @@
     undistort: true
     pairing: stamp
     pair_tolerance_s: 0.05
-    depth_timeout_s: 3.0
+    depth_timeout_s: 7.0
     color_timeout_s: 10.0
     free_running: false
     queue_size: 32

@@ -42,7 +42,7 @@ class Line:
 
     def outcome(self):
         """(id, colour, depth or the reason for none) of each board, once every time-out has passed."""
-        self.wait(0.1).wait(4).wait(20)
+        self.wait(0.1).wait(8).wait(20)
         assert not self.pairer.pending
         return [
             (
@@ -86,7 +86,7 @@ def test_a_later_pair_ends_the_wait_for_a_lost_frame():
 
 
 def test_a_frame_that_comes_after_its_time_out_makes_no_second_result():
-    line = Line().color("a", 1).wait(5).depth("a", 1).color("b", 1.02).wait(0.1).depth("b", 1.021).wait(0.1)
+    line = Line().color("a", 1).wait(8).depth("a", 1).color("b", 1.02).wait(0.1).depth("b", 1.021).wait(0.1)
     line.depth("c", 3).wait(20).color("c", 3)
     assert line.outcome() == [("", "a", "depth_missing"), ("", "b", "b"), ("", None, "c")]
     assert line.pairer.late_frames == 2
@@ -102,10 +102,13 @@ def test_the_next_id_may_overtake_a_large_frame():
     assert line.outcome() == [("a", "a", "a"), ("b", "b", "b")]
 
 
-def test_a_frame_waits_a_moment_for_an_id_that_it_overtook():
+def test_a_frame_waits_for_an_id_that_it_overtook_but_not_for_ever():
     line = Line()
     line.pairer.expected = {"board_id"}
-    assert line.both("a", 1).id("a", ago_s=0.01).outcome() == [("a", "a", "a")]
+    assert len(line.both("a", 1).wait(3).id("a", ago_s=3.1).boards) == 1
+    assert len(line.both("b", 2).id("c").boards) == 2
+    assert len(line.both("c", 3).both("d", 4).wait(8).both("e", 5).boards) == 5
+    assert [board_id for board_id, _, _ in line.outcome()] == ["a", "", "c", "", ""]
 
 
 def test_an_id_is_used_once_and_a_late_one_is_not_given_to_the_next_board():

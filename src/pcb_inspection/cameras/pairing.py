@@ -31,7 +31,7 @@ class Pairer:
     def __init__(self, settings: CameraSettings) -> None:
         self.settings = settings
         self.wait_for_depth = True
-        self.expected: set[str] = set()  # those of board_id, color_info and depth_info that somebody publishes
+        self.expected: set[str] = set()  # those of board_id, color_info and depth_info that are worth waiting for
         self.infos: dict[str, Any] = {}  # the latest color_info and depth_info
         self.late_frames = 0  # frames of boards that already had their result
         self._triggers: list[Trigger] = []
@@ -74,11 +74,11 @@ class Pairer:
             color = self._colors[0]
             self._join_triggers(color.sent_s)
             trigger = self._trigger_of(color)
-            if self._may_be_ahead(color, trigger, now_s):
-                return
             if not trigger and self.settings.free_running:
                 del self._colors[0]
                 continue
+            if self._is_ahead(color, trigger, now_s):
+                return
             board = self._complete(Board(self.settings, trigger, color, infos=dict(self.infos)), color, now_s)
             if board is None:
                 return
@@ -102,10 +102,18 @@ class Pairer:
                 second.request = first.request or second.request
                 self._triggers.remove(first)
 
-    def _may_be_ahead(self, color: Frame, trigger: Trigger | None, now_s: float) -> bool:
-        """Whether the frame may have overtaken an id or a CameraInfo that goes with it."""
-        have = {*self.infos, *(["board_id"] if trigger else [])}
-        return bool(self.expected - have) and now_s - color.arrived_s < SETTLE_S
+    def _is_ahead(self, color: Frame, trigger: Trigger | None, now_s: float) -> bool:
+        """Whether to wait for an id or a CameraInfo that the frame may have overtaken.
+
+        A large frame can push a small message out of shared memory, and DDS then sends that again seconds later.
+        """
+        missing = self.expected - set(self.infos)
+        if trigger or self._slot_starts_s[-1] > color.sent_s:  # ids keep their order, so a later one settles it
+            missing.discard("board_id")
+        if now_s - color.arrived_s < self.settings.depth_timeout_s:
+            return bool(missing)
+        self.expected -= missing  # so that a silent publisher delays one board, not all
+        return False
 
     def _slot(self, frame: Frame) -> float:
         return self._slot_starts_s[bisect_right(self._slot_starts_s, frame.sent_s) - 1]

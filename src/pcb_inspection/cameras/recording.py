@@ -18,13 +18,15 @@ def boards_in(
     """
     pairer = Pairer(settings)
     pairer.wait_for_depth = with_depth
-    pairer.expected = {"color_info"}
+    pairer.expected = {"color_info", "depth_info"}  # they often follow the first image
     for stream, time_s, message in messages:
         if stream == "board_id":
             pairer.add_trigger(Trigger(message.data.strip(), time_s, time_s))
         elif stream.endswith("_info"):
             pairer.infos[stream] = message
         else:
+            if pairer.frames(stream):
+                pairer.expected.clear()
             add = pairer.add_color if stream == "color" else pairer.add_depth
             add(Frame(message, message.header, time_s, time_s))
         yield from pairer.boards(time_s)

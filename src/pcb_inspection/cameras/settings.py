@@ -27,7 +27,10 @@ class CameraSettings(Strict):
     pair_tolerance_s: float = Field(
         default=0.05, ge=0, le=60, description="The most that the stamps of a board's colour and depth may differ"
     )
-    depth_timeout_s: float = Field(default=3.0, ge=0.1, le=600, description="How long colour waits for its depth")
+    # Fast DDS repairs a loss at its next heartbeat, every 3 s, and a repair can be lost too.
+    depth_timeout_s: float = Field(
+        default=7.0, ge=0.1, le=600, description="How long colour waits for its depth, and for an id that is due"
+    )
     color_timeout_s: float = Field(
         default=10.0, ge=0.1, le=3600, description="How long a board id, a goal or depth waits for its colour"
     )

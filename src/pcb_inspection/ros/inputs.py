@@ -64,6 +64,7 @@ class Inputs:
 
     def _receive(self, role: str, name: str, message: Any, sent_s: float, lost_before: int) -> None:
         if role == "board_id":
+            self.pairer.expected.add(role)
             self.add_trigger(Trigger(message.data.strip(), sent_s, time.monotonic()))
         elif role.endswith("_info"):
             self.pairer.infos[role] = message
@@ -89,11 +90,16 @@ class Inputs:
         return not held or not (too_many or sum(held) + len(frame.message.data) > self._settings.queue_mb * 10**6)
 
     def _poll(self) -> None:
-        small = ("board_id", "color_info", "depth_info")
-        for role in small:
+        for role in ("board_id", "color_info", "depth_info"):
             for stream in self.streams[role]:
                 stream.drain()
-        self.pairer.expected = {role for role in small if self._is_published(role)}
+                if stream.new_publisher:
+                    self.pairer.expected.add(role)
+                stream.new_publisher = False
+                if not stream.publishers:
+                    self.pairer.expected.discard(role)
+                elif role.endswith("_info") and role not in self.pairer.infos:
+                    stream.fetch_latched()
         self._submit(time.monotonic())
         if not self.pairer.pending:
             self._timer.cancel()

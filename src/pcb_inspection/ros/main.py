@@ -1,6 +1,7 @@
 """Run one node until Ctrl-C or SIGTERM: `python -m pcb_inspection.ros.main NAME --ros-args ...`."""
 
 import os
+import re
 import shutil
 import signal
 import sys
@@ -11,16 +12,22 @@ from ..errors import InputError
 from .topology import CONFIG, NAMESPACE
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
-# Two processes with the profile's segment, and some room.
-_SHARED_MEMORY_BYTES = 600 << 20
+_PROFILE_VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE"
+# A segment holds what its process sends, and is resident in full. The inspector sends pictures, not frames.
+_SEGMENT_MB = {"camera": 256, "inspector": 40}
 
 
-def apply_dds_profile() -> None:
+def apply_dds_profile(segment_mb: int = 256) -> None:
     """Use the profile for large frames, unless the user names another or it would not fit. Call before rclpy.init."""
-    if shutil.disk_usage("/dev/shm").free >= _SHARED_MEMORY_BYTES:
-        os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", str(CONFIG / "fastdds.xml"))
-    else:
-        print("/dev/shm has under 600 MB free, so large frames will be slow. Docker: --shm-size=1g", file=sys.stderr)
+    if _PROFILE_VARIABLE in os.environ:
+        return
+    if shutil.disk_usage("/dev/shm").free < 2 * segment_mb << 20:
+        print("/dev/shm is too small for large frames, so they will be slow. In Docker: --shm-size=1g", file=sys.stderr)
+        return
+    profile = re.sub(r"(?<=<segment_size>)\d+", str(segment_mb << 20), (CONFIG / "fastdds.xml").read_text())
+    descriptor = os.memfd_create("fastdds.xml")  # a file that goes when the process does
+    os.write(descriptor, profile.encode())
+    os.environ[_PROFILE_VARIABLE] = f"/proc/{os.getpid()}/fd/{descriptor}"
 
 
 def run(name: str) -> int:
@@ -53,8 +60,8 @@ def _spin(name: str) -> None:
     from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions
 
-    if name in ("inspector", "camera"):
-        apply_dds_profile()
+    if name in _SEGMENT_MB:
+        apply_dds_profile(_SEGMENT_MB[name])
     # rclpy's own handlers would shut the context down before the last results are published.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     node = None

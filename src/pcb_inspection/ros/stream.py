@@ -7,10 +7,10 @@ from typing import Any
 
 from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.node import Node
-from rclpy.qos import ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 from rclpy.subscription import Subscription
 
-from .qos import EVERY_ARRIVAL, EVERY_MESSAGE
+from .qos import EVERY_ARRIVAL, EVERY_MESSAGE, LATCHED
 
 _MOST_LOST = 1000
 
@@ -24,12 +24,14 @@ class Stream:
 
     def __init__(self, node: Node, message_type: type, topic: str, receive: Callable[[Any, float, int], None]) -> None:
         self._node, self._type, self._topic, self._receive = node, message_type, topic, receive
+        self.new_publisher = False  # set here when one appears, and cleared by whoever wants to know
         self.received = 0
         self.lost = 0
         self._last_arrival_s = time.monotonic()
         self._last_number: int | None = None
         self._seen: deque[tuple[int, int]] = deque(maxlen=256)
         self._best_effort: Subscription | None = None
+        self._latched: Subscription | None = None
         self._reliable = self._subscribe(EVERY_MESSAGE, on_mismatch=self._add_best_effort)
         self.topic = self._reliable.topic_name
 
@@ -40,10 +42,16 @@ class Stream:
 
     def drain(self) -> None:
         """Receive what has arrived now, without waiting for the executor's turn."""
-        for subscription in filter(None, (self._reliable, self._best_effort)):
+        for subscription in filter(None, (self._reliable, self._best_effort, self._latched)):
             with subscription.handle:
                 while taken := subscription.handle.take_message(self._type, False):
                     self._on_message(*taken)
+
+    def fetch_latched(self) -> None:
+        """Get what a transient-local publisher sent before we came. Not for frames: an old one is no new board."""
+        publishers = self._node.get_publishers_info_by_topic(self.topic)
+        if any(info.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL for info in publishers):
+            self._latched = self._latched or self._subscribe(LATCHED, on_mismatch=lambda _: None)
 
     def check(self, silence_s: float) -> str:
         """Why nothing arrives, or an empty string if something has within `silence_s`. Call it now and then."""
@@ -77,21 +85,22 @@ class Stream:
         return f"{usable[0].node_name} publishes {self.topic}, but nothing has come for {silent_s:.0f} s: {cause}"
 
     def close(self) -> None:
-        for subscription in filter(None, (self._reliable, self._best_effort)):
+        for subscription in filter(None, (self._reliable, self._best_effort, self._latched)):
             self._node.destroy_subscription(subscription)
 
     def _is_foreign(self, publisher: Any) -> bool:
         return bool(publisher.node_name != self._node.get_name())
 
     def _subscribe(self, qos: Any, on_mismatch: Callable[..., None] | None = None) -> Subscription:
-        events = SubscriptionEventCallbacks(incompatible_qos=on_mismatch, matched=self._forget_numbering)
+        events = SubscriptionEventCallbacks(incompatible_qos=on_mismatch, matched=self._on_matched)
         callback: Any = self._on_message  # rclpy's annotation lacks the form with message info
         return self._node.create_subscription(self._type, self._topic, callback, qos, event_callbacks=events)
 
     def _add_best_effort(self, *_: object) -> None:
         self._best_effort = self._best_effort or self._subscribe(EVERY_ARRIVAL)
 
-    def _forget_numbering(self, _: object) -> None:
+    def _on_matched(self, event: Any) -> None:
+        self.new_publisher |= event.total_count_change > 0
         self._last_number = None
 
     def _on_message(self, message: Any, info: dict[str, Any]) -> None:

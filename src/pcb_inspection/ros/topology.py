@@ -80,7 +80,7 @@ def plan_line(arguments: Mapping[str, str], settings: Iterable[str] = ()) -> Lin
         del parameters["robot_sim"]
     parameters["console"] |= {name: given[name] for name in ("boards", "pictures") if name in given}
 
-    namespace = ["--ros-args", "-r", f"__ns:=/{given.get('namespace', NAMESPACE).strip('/')}"]
+    namespace = _namespace_arguments(given.get("namespace", NAMESPACE))
     rviz, network = (_one_of(given, name, ("false", "true")) == "true" for name in SWITCHES)
     return Line(
         {node: namespace + _as_arguments(values) for node, values in parameters.items()},
@@ -99,6 +99,12 @@ def _camera_parameters(camera: str, has_recipe: bool) -> dict[str, Any]:
     if not has_recipe:
         raise InputError(f"replaying {camera} needs a recipe")
     return parameters | {"replay": str(Path(camera).expanduser())}
+
+
+def _namespace_arguments(namespace: str) -> list[str]:
+    if not all(part.isidentifier() and part.isascii() for part in namespace.strip("/").split("/")):
+        raise InputError(f"namespace: {namespace!r} must be letters, digits and underscores, with / between parts")
+    return ["--ros-args", "-r", f"__ns:=/{namespace.strip('/')}"]
 
 
 def _one_of(given: Mapping[str, str], name: str, choices: tuple[str, ...]) -> str:

@@ -15,7 +15,7 @@ from ..annotate import annotate, label_color
 from ..capture import Capture
 from ..cell.plane import BoardPlane, board_plane
 from ..cell.station import Inspected
-from ..result import Defect, Result
+from ..result import Defect
 from .convert import fill, image_message
 
 _MOST_POINTS = 250_000
@@ -47,17 +47,18 @@ class Views:
         if not inspected.capture or not any(publisher.get_subscription_count() for publisher in publishers):
             return
         if self._room.acquire(blocking=False):
-            self._thread.submit(self._draw, inspected.capture, inspected.result, board_plane(inspected), header)
+            self._thread.submit(self._draw, inspected, inspected.capture, header)
         else:
             self.skipped += 1
 
     def close(self) -> None:
         self._thread.shutdown(cancel_futures=True)
 
-    def _draw(self, capture: Capture, result: Result, plane: BoardPlane | None, header: Header) -> None:
+    def _draw(self, inspected: Inspected, capture: Capture, header: Header) -> None:
         try:
+            result, plane = inspected.result, board_plane(inspected)
             if self._annotated.get_subscription_count() or self._compressed.get_subscription_count():
-                self._publish_picture(annotate(capture.color, result), header)
+                self._publish_picture(annotate(capture.color, result, name=inspected.board.board_id), header)
             if self._markers.get_subscription_count():
                 self._markers.publish(_markers(result.defects, plane, header))
             if self._cloud.get_subscription_count() and plane and plane.z_m and capture.depth_m is not None:

@@ -1,0 +1,47 @@
+"""5312×4608 colour with 1280×720 depth, from an independent client in a process of its own."""
+
+import re
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from pcb_inspection import teach
+from pcb_inspection.ros.topology import CONFIG
+from pcb_inspection.simulation import CAMERAS, Simulator
+
+from .client import Process, new_namespace
+
+
+@pytest.fixture(scope="module")
+def full_size(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("full_size")
+    simulator = Simulator(7, CAMERAS["paper"])
+    good = simulator.board(1).capture
+    teach([good], "assembled", simulator.mm_per_px).save(folder / "recipe")
+    bad = good.color.copy()
+    bad[2000:2060, 2500:2560] = (255, 0, 255)
+    np.savez(folder / "frames.npz", good=good.color, bad=bad, depth_m=good.depth_m)
+    namespace = new_namespace()
+    line = Process.line(namespace, folder / "log", "--recipe", folder / "recipe", "--set", "depth_timeout_s=20")
+    yield namespace, folder, line
+    assert line.ctrl_c() == 0
+
+
+@pytest.mark.parametrize(
+    ("reliability", "environment"),
+    [("reliable", {}), ("best_effort", {"FASTRTPS_DEFAULT_PROFILES_FILE": str(CONFIG / "fastdds.xml")})],
+    ids=["reliable with the default settings", "best effort with the profile"],
+)
+def test_each_full_frame_gets_exactly_one_result(full_size, tmp_path, reliability, environment):
+    namespace, folder, line = full_size
+    command = [sys.executable, Path(__file__).with_name("full_frame_camera.py"), namespace, folder, reliability, 8]
+    camera = Process(command, tmp_path / "log", **environment)
+    assert camera.wait() == 0, camera.output
+    expected = [(str(number), "fail" if number % 2 else "pass") for number in range(8)]
+    assert re.findall(r"^result (\S*) (\w+)", camera.output, re.MULTILINE) == expected
+
+    (inspector,) = (child for child in line.children if "inspector" in child.cmdline())
+    peak_kb = int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{inspector.pid}/status").read_text())[1])
+    assert peak_kb < 1_500_000
