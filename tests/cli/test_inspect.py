@@ -84,6 +84,25 @@ def test_one_board_gives_one_result_in_every_format(recipe_folder, defective, tm
         np.testing.assert_allclose(*([d["box_xyxy"] for d in each["defects"]] for each in (line, lines[0])), atol=0.5)
 
 
+def test_infrared_can_take_the_place_of_depth(sim, good_captures, tmp_path):
+    rng = np.random.default_rng(0)
+    for name, capture in (
+        ("g1", good_captures[0]),
+        ("g2", good_captures[1]),
+        ("cool", sim.board(1).capture),
+        ("hot", sim.board(1).capture),
+    ):
+        infrared = rng.normal(100, 2, (170, 200)).astype(np.uint8)
+        infrared[80:88, 100:108] += np.uint8(100 if name == "hot" else 0)
+        write_image(capture.color, tmp_path / f"{name}.bmp")
+        write_image(infrared, tmp_path / f"{name}_depth.png")
+    options = "--depth-scale", "intensity", "--json"
+    run("teach", *tmp_path.glob("g?.bmp"), "-o", tmp_path / "recipe", *options)
+    cool, hot = json_lines(run("inspect", tmp_path / "recipe", tmp_path / "cool.bmp", tmp_path / "hot.bmp", *options))
+    assert (cool["verdict"], hot["verdict"]) == ("pass", "fail")
+    np.testing.assert_allclose(hot["defects"][0]["box_xyxy"], (400, 320, 432, 352), atol=12)
+
+
 def test_pictures_are_saved_for_each_board_that_could_be_read(recipe_folder, boards, tmp_path):
     out = tmp_path / "new" / "pictures"
     lines = json_lines(run("inspect", recipe_folder, boards, "-o", out, "--heat-maps", "--enhanced", "--json"))

@@ -32,6 +32,7 @@ def test_a_recipe_is_added_to_or_replaced_only_when_asked(good, tmp_path, monkey
     assert (refused.exit_code, Recipe.load("recipe").boards) == (2, 1)
     assert "--add" in refused.stderr
 
+    assert "name it with --out" in run("teach", "recipe", good / "güt 2.png", "--add").stderr
     assert "2 good boards" in run("teach", good / "güt 2.png", "--add").stdout
     run("teach", "--ignore", "300,300,340,320", "--ignore", "400 300 420 330")
     assert Recipe.load("recipe").settings.ignore_xyxy == ((300, 300, 340, 320), (400, 300, 420, 330))

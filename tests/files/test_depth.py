@@ -112,6 +112,29 @@ def test_a_shuffled_cloud_gives_its_depth_map_back(name, options, units_per_m, o
     assert_same_depth(read_depth_m(tmp_path / name, color_wh=(112, 80)), depth_m)
 
 
+@pytest.mark.parametrize(("name", "options"), CLOUD_FORMS)
+def test_a_telecentric_cloud_gives_its_depth_map_back(name, options, open3d, depth_m, tmp_path):
+    depth_m[:, 30] = np.nan
+    depth_m[20:30, 40:50] -= 0.01
+    v, u = np.indices(depth_m.shape)
+    points = np.dstack([u * 0.0421875e-3, v * 0.0638889e-3, depth_m])[np.isfinite(depth_m)]
+    write_cloud(open3d, tmp_path / name, np.random.default_rng(0).permutation(points), **options)
+    assert_same_depth(read_depth_m(tmp_path / name), depth_m)
+
+
+@pytest.mark.parametrize("invalid", [np.nan, 0])
+def test_one_point_for_each_pixel_keeps_its_pixel_through_a_distorting_lens(invalid, open3d, depth_m, tmp_path):
+    points = xyz(depth_m)
+    points[..., :2] *= 1 + 100 * np.square(points[..., :2]).sum(axis=2, keepdims=True)
+    write_cloud(open3d, tmp_path / "a.ply", np.nan_to_num(points, nan=invalid))
+    assert_same_depth(read_depth_m(tmp_path / "a.ply", color_wh=(56, 40)), depth_m)
+
+
+def test_as_many_points_as_pixels_in_another_order_are_projected(open3d, depth_m, tmp_path):
+    write_cloud(open3d, tmp_path / "a.ply", xyz(depth_m).transpose(1, 0, 2))
+    assert_same_depth(read_depth_m(tmp_path / "a.ply", color_wh=(56, 40)), depth_m)
+
+
 def test_an_organised_pcd_keeps_its_grid(open3d, depth_m, tmp_path):
     header = "VERSION 0.7\nFIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nCOUNT 1 1 1\n"
     header += "WIDTH 56\nHEIGHT 40\nPOINTS 2240\nDATA binary\n"

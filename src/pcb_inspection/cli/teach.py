@@ -140,7 +140,7 @@ class _Boards:
         from ..files import open_sources
 
         for path in paths:
-            _check_one_folder(path)
+            _check_good_boards(path)
         self._sources = open_sources(paths, with_depth=with_depth, **reading)
         self._names: list[str] = []
 
@@ -165,10 +165,13 @@ class _Boards:
         return re.sub(r"\b[Bb]oard (\d+)\b", lambda m: f"{m[0]} ({names[m[1]]})" if m[1] in names else m[0], message)
 
 
-def _check_one_folder(path: Path) -> None:
+def _check_good_boards(path: Path) -> None:
     """A folder of `good/` and `defective/` must not be taught whole. A subfolder for each board is fine."""
     from ..files import find_captures, is_bag
+    from ..recipe.folder import MANIFEST_FILE
 
+    if (path / MANIFEST_FILE).is_file():
+        raise InputError(f"{path} is a recipe, not a folder of boards; name it with --out")
     if path.is_dir() and not is_bag(path):
         folders = Counter(files.path.parent for files in find_captures([path]))
         if len(folders) > 1 and max(folders.values()) > 1:

@@ -11,6 +11,7 @@ from ..errors import CaptureError
 from ..result import Reason
 from .clouds import CLOUD_SUFFIXES, read_points
 from .color import without_equal_channels
+from .grids import z_on_grid
 from .images import decode
 
 DepthScale = float | Literal["intensity"] | None
@@ -60,8 +61,9 @@ def _from_image(samples: np.ndarray, scale_m: float | None) -> np.ndarray:
 def _from_cloud(points: np.ndarray, scale: DepthScale, color_wh: tuple[int, int] | None) -> np.ndarray:
     if scale == "intensity":
         raise CaptureError(Reason.BAD_DEPTH, "a point cloud cannot be read as intensity")
-    if points.ndim == 3:
-        return to_metres(points[..., 2], scale or 0.0)
+    z = points[..., 2] if points.ndim == 3 else z_on_grid(points, color_wh)
+    if z is not None:
+        return to_metres(z, scale or 0.0)
     if color_wh is None:
         raise CaptureError(Reason.BAD_DEPTH, "a cloud that is not a grid can only be read with its colour image")
     return depth_from_points(points * (scale or 1.0), color_wh)

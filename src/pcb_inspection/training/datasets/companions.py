@@ -50,13 +50,14 @@ class DepthFiles:
             raise InputError(f"{depth}: no such folder")
         self._depth = depth
         self._finder = cache(DepthFinder)
+        self._inside = cache(subfolder)
         self._nearest = cache(lambda folder, name: _nearest(folder, root, name))
 
     def of_image(self, image: Path) -> Path | None:
         return self._find(image, self._depth or self._nearest(image.parent, "depth"))
 
     def of_golden(self, golden: Path, image: Path) -> Path | None:
-        own = self._find(golden, self._nearest(golden.parent, "golden_depth") or subfolder(golden.parent, "depth"))
+        own = self._find(golden, self._nearest(golden.parent, "golden_depth") or self._inside(golden.parent, "depth"))
         # Under the image's own name, the shared depth folder holds the image's depth.
         return own or (self.of_image(golden) if board_key(golden) != board_key(image) else None)
 
