@@ -10,7 +10,7 @@ import numpy as np
 from ..geometry import corners, map_points, resizing, sample
 from ..golden import Golden
 from ..models import ModelSpec
-from ..settings import Settings
+from ..settings import checked_settings
 from ..teaching.golden_board import golden_from
 from ..windows import window_side_px
 from .datasets import Dataset, LabelledPair
@@ -40,7 +40,7 @@ class Aligner:
         readers = {pair.golden_key: pair.golden for pair in dataset.pairs}
         self._locks = {key: threading.Lock() for key in readers}
         self._golden = lru_cache(GOLDENS_KEPT)(lambda key: _prepared(golden_from(readers[key](), dataset.kind)))
-        self._settings = Settings(kind=dataset.kind, mm_per_px=dataset.mm_per_px, model=spec.name)
+        self._settings = checked_settings(kind=dataset.kind, mm_per_px=dataset.mm_per_px, model=spec.name)
         self._spec = spec
 
     def __call__(self, pair: LabelledPair) -> AlignedPair:

@@ -15,6 +15,7 @@ DEFECT_SHARE = 0.7
 OFF_CENTER_SHARE = 0.4  # of windows on a defect; these may cut it
 MISREGISTRATION_PX = 0.7  # standard deviation; one in five windows gets twice that
 TURNED_SHARE = 0.3
+STRETCH = 0.12  # of each axis on its own, in windows that are resampled anyway
 MIN_VISIBLE_SHARE = 0.3
 
 
@@ -45,6 +46,8 @@ class SceneWindows:
         turned = self._varied and not self._convention.margin_px and rng.random() < TURNED_SHARE
         angle = rng.uniform(-math.pi, math.pi) if turned else 0.0
         linear = zoom * np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]])
+        if self._varied and zoom != 1:
+            linear *= np.exp(rng.uniform(-STRETCH, STRETCH, 2))
         corner_xy = np.round(center_xy - linear @ np.full(2, self._size / 2))
         slip_xy = np.zeros(2)
         if self._varied:
@@ -70,7 +73,7 @@ class SceneWindows:
             if self._varied and rng.random() < OFF_CENTER_SHARE:
                 reach_px = zoom * self._size / 2
         else:
-            scene = self._scenes[rng.integers(len(self._scenes))]
+            scene = self._scenes[int(rng.integers(len(self._scenes)))]
             center_xy, reach_px = rng.choice(scene.spots_xy), zoom * self._size / 3
         center_xy = center_xy + rng.uniform(-1, 1, 2) * reach_px * (1 if self._varied else 0.5)
         return scene, np.clip(center_xy, 0, scene.pair.color.shape[1::-1]), zoom

@@ -28,7 +28,7 @@ WindowSource = Callable[[np.random.Generator], LabelledWindow]
 
 def mixture(sources: Sequence[WindowSource]) -> WindowSource:
     """Draws from each source equally often."""
-    return lambda rng: sources[rng.integers(len(sources))](rng)
+    return lambda rng: sources[int(rng.integers(len(sources)))](rng)
 
 
 def draw_arrays(source: WindowSource, spec: ModelSpec, count: int, rng: np.random.Generator) -> list[np.ndarray]:

@@ -1,9 +1,13 @@
 """CM-YOLO's cross attention of space and channel (CASC): equations 1 to 8 of its paper."""
 
+from functools import partial
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from ultralytics.nn.modules import C3k2
+
+from .branches import side_by_side
 
 KERNEL_SIZES = (3, 5, 7, 9)
 
@@ -42,8 +46,11 @@ class SpatialAttention(nn.Module):
         nn.init.constant_(self.norm.weight, 0.1)  # start near the identity: the softmax is steep
 
     def forward(self, features: Tensor) -> Tensor:
-        rows, columns = (unit_softmax(self.norm(self.dfconv(features.mean(dim))), 2) for dim in (3, 2))
+        rows, columns = side_by_side(partial(self._weights, features, across) for across in (3, 2))
         return features * rows[..., None] * columns[:, :, None]
+
+    def _weights(self, features: Tensor, across: int) -> Tensor:
+        return unit_softmax(self.norm(self.dfconv(features.mean(across))), 2)
 
 
 class ChannelAttention(nn.Module):

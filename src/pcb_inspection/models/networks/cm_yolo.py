@@ -1,9 +1,12 @@
 """CM-YOLO up to its head: YOLO11's backbone once for each stream, fused at three scales, and YOLO11's neck."""
 
+from functools import partial
+
 import torch
 from torch import Tensor, nn
 from ultralytics.nn.modules import C2PSA, SPPF, C3k2, Conv
 
+from .branches import side_by_side
 from .casc import C3k2CASC
 from .dawf import DAWF, Concatenation
 
@@ -53,7 +56,7 @@ class Neck(nn.Module):
 
     def forward(self, streams: list[list[Tensor]]) -> list[Tensor]:
         if self.fusions:
-            p3, p4, p5 = (fuse(*maps) for fuse, *maps in zip(self.fusions, *streams, strict=True))
+            p3, p4, p5 = side_by_side(partial(fuse, *maps) for fuse, *maps in zip(self.fusions, *streams, strict=True))
         else:
             p3, p4, p5 = streams[0]
         p5 = self.context(p5)

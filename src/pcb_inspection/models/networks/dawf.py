@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from ultralytics.nn.modules import Conv
 
 from .attention import SqueezeExcitation, hourglass
+from .branches import side_by_side
 from .casc import unit_softmax
 
 REDUCTION = 16
@@ -22,12 +23,19 @@ class DAWF(nn.Module):
         self.weights = nn.Parameter(torch.ones(2))
 
     def forward(self, color: Tensor, height: Tensor) -> Tensor:
-        common, differential = self.amplify(color + height), self.amplify(color - height)
         weights = self.weights.relu()
         weights = weights / (weights.sum() + EPSILON)
-        common_weight = weights[0] * self.common_gate(common)
-        differential_weight = weights[1] * self.differential_gate(differential)
-        return common * common_weight + differential * differential_weight
+        common, differential = side_by_side(
+            [
+                lambda: self._weighted(color + height, weights[0], self.common_gate),
+                lambda: self._weighted(color - height, weights[1], self.differential_gate),
+            ]
+        )
+        return common + differential
+
+    def _weighted(self, mode: Tensor, weight: Tensor, gate: nn.Module) -> Tensor:
+        amplified = self.amplify(mode)
+        return amplified * (weight * gate(amplified))
 
     def amplify(self, mode: Tensor) -> Tensor:
         """Equations 11 to 15."""

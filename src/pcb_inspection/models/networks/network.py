@@ -1,5 +1,7 @@
 """The whole network that a `ModelSpec` describes."""
 
+from functools import partial
+
 import torch
 from torch import Tensor, nn
 from ultralytics.nn.modules import Conv, Detect
@@ -7,6 +9,7 @@ from ultralytics.utils.tal import dist2bbox, make_anchors
 from ultralytics.utils.torch_utils import fuse_conv_and_bn
 
 from ..spec import ModelSpec
+from .branches import side_by_side
 from .cm_yolo import Neck
 from .plain import PlainNeck
 from .streams import ColorLevels, HeightLevels, Stream
@@ -38,14 +41,14 @@ class PairNetwork(nn.Module):
         self.grids = [(spec.window_px // stride,) * 2 for stride in self.neck.strides]
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, Tensor]:
-        return self.logits([stream(*pair) for stream, pair in self.pairs_by_stream(inputs)])
+        streams = side_by_side(partial(stream, *pair) for stream, pair in self.pairs_by_stream(inputs))
+        scales = self.neck(streams)
+        branches = zip([*self.head.cv2, *self.head.cv3], scales * 2, strict=True)
+        logits = [maps.flatten(2) for maps in side_by_side(partial(branch, maps) for branch, maps in branches)]
+        return torch.cat(logits[: len(scales)], 2), torch.cat(logits[len(scales) :], 2)
 
-    def pairs_by_stream(self, inputs: tuple[Tensor, ...]) -> list[tuple[Stream, tuple[Tensor, ...]]]:
+    def pairs_by_stream(self, inputs: tuple[Tensor, ...]) -> list[tuple[nn.Module, tuple[Tensor, ...]]]:
         return [(stream, inputs[:2] if name == "color" else inputs[2:]) for name, stream in self.streams.items()]
-
-    def logits(self, features_by_stream: list[list[Tensor]]) -> tuple[Tensor, Tensor]:
-        outputs = self.head.forward_head(self.neck(features_by_stream), **self.head.one2many)
-        return outputs["boxes"], outputs["scores"]
 
     def fuse(self) -> "PairNetwork":
         """Fold each batch norm into its convolution. The result cannot be trained or saved."""

@@ -4,6 +4,7 @@ Equation numbers are those of "RefDiffNet: Learning to Expose Subtle PCB Defects
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -12,6 +13,7 @@ from ultralytics.nn.modules import Conv, DWConv
 
 from ..spec import ALL_CUES, Cue
 from .attention import CoordinateAttention, SqueezeExcitation
+from .branches import side_by_side
 
 HIDDEN_CHANNELS = 24
 MAPS_PER_CHANNEL = {"haar": 8, "signed": 2, "morphology": 2}
@@ -72,7 +74,7 @@ class RefDiffNet(nn.Module):
         """The enhanced image and the gate (N, 1, H, W): equations 12 to 19, then 1."""
         features = self.encoder(self.cue_stack(self.shrink(image), self.shrink(reference)))
         features = features * self.channel_gate(features)
-        maps = torch.cat([self.correction(features), self.spatial_gate(features)], 1)
+        maps = torch.cat(side_by_side(partial(head, features) for head in (self.correction, self.spatial_gate)), 1)
         maps = functional.interpolate(maps, image.shape[2:], mode="bilinear")
         correction, gate = maps[:, :-1], maps[:, -1:]
         return (image + self.alpha * gate * correction).clamp(0, 1), gate

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from ...errors import InputError
-from ..networks.network import Decoder, network_inputs
+from ..networks.network import Predictor
 from ..spec import ModelSpec
 from ..weights import load_network
 from ..windows import WindowPairs
@@ -25,16 +25,14 @@ class CudaRuntime:
         if index >= torch.cuda.device_count():
             raise InputError(f"device cuda:{index}: there are only {torch.cuda.device_count()} GPUs")
         self._device = torch.device("cuda", index)
-        network = load_network(folder, spec).fuse()
-        self._decode = Decoder(network).to(self._device)
-        self._network = network.to(self._device, torch.float16, memory_format=torch.channels_last)
+        self._predictor = Predictor(load_network(folder, spec).fuse()).to(self._device)
+        self._predictor.network.to(dtype=torch.float16, memory_format=torch.channels_last)
         sizes = [size for size in BATCH_SIZES if size == 1 or size * spec.window_px**2 <= MAX_BATCH_PIXELS]
         blank = np.zeros((sizes[-1], spec.window_px, spec.window_px, 3), np.uint8)
         self._pinned = [torch.tensor(array).pin_memory() for array in WindowPairs(blank, blank).inputs_for(spec)]
         self._inputs = [pinned.to(self._device) for pinned in self._pinned]
         with torch.cuda.device(self._device), torch.no_grad():
-            self._queue = torch.cuda.Stream()
-            self._branches = [torch.cuda.Stream() for _ in network.streams]
+            self._queue = torch.cuda.Stream(priority=-1)  # from another pool than the streams that recording borrows
             self._graphs = {size: self._record(size) for size in sizes}
         self._pinned_output = self._graphs[sizes[-1]][1].cpu().pin_memory()
 
@@ -45,7 +43,7 @@ class CudaRuntime:
             for start in range(0, total, largest):
                 count = min(largest, total - start)
                 for array, pinned, on_device in zip(inputs, self._pinned, self._inputs, strict=True):
-                    pinned.numpy()[:count] = array[start : start + count]
+                    pinned[:count].copy_(torch.from_numpy(array[start : start + count]))
                     on_device[:count].copy_(pinned[:count], non_blocking=True)
                 graph, output = self._graphs[min(size for size in self._graphs if size >= count)]
                 graph.replay()
@@ -55,24 +53,13 @@ class CudaRuntime:
         return predictions
 
     def _record(self, size: int) -> tuple[torch.cuda.CUDAGraph, torch.Tensor]:
+        inputs = [windows[:size] for windows in self._inputs]
         torch.cuda.synchronize()
         with torch.cuda.stream(self._queue):
             for _ in range(WARM_UP_RUNS):
-                self._predict(size)
+                self._predictor(*inputs)
                 torch.cuda.synchronize()
         graph = torch.cuda.CUDAGraph()
         with torch.cuda.graph(graph, stream=self._queue, capture_error_mode="thread_local"):
-            output = self._predict(size)
+            output = self._predictor(*inputs)
         return graph, output
-
-    def _predict(self, size: int) -> torch.Tensor:
-        """Colour and height run side by side: one window's kernels are too small to fill a GPU."""
-        inputs = network_inputs(*(windows[:size] for windows in self._inputs))
-        features = []
-        for branch, (stream, pair) in zip(self._branches, self._network.pairs_by_stream(inputs), strict=True):
-            branch.wait_stream(self._queue)
-            with torch.cuda.stream(branch):
-                features.append(stream(*pair))
-        for branch in self._branches:
-            self._queue.wait_stream(branch)
-        return self._decode(*self._network.logits(features))
