@@ -27,8 +27,8 @@ MAX_OUTLIER_SHARE = 0.3  # of the board; beyond it the differences are not looke
 NOMINAL_MM_PER_PX = 0.03  # at the screening level, for a recipe with no scale
 
 # Limits on the outliers' weight within 3×3 cells: against the tight and the loose bounds in colour, then in height.
-SUSPECT = {"assembled": (24, 6, 10, 5), "bare": (12, 6, 8, 5), "bilevel": (52, 8, 8, 5)}  # worth the network's look
-CLEAR = {"assembled": (200, 16, 80, 14), "bare": (120, 24, 80, 14), "bilevel": (400, 80, 80, 14)}  # fails unnamed
+SUSPECT = {"assembled": (24, 6, 10, 5), "bare": (8, 5, 8, 5), "bilevel": (52, 8, 8, 5)}  # worth the network's look
+CLEAR = {"assembled": (200, 16, 80, 14), "bare": (120, 30, 80, 14), "bilevel": (400, 80, 80, 14)}  # fails unnamed
 TAUGHT_HEADROOM = 1.6  # over the strongest difference that any good board showed
 
 

@@ -20,6 +20,7 @@ from .learn import learn, with_appearance
 from .variants import variants_of
 
 MAX_BOARDS = 50
+COLOR_MARGINS = {"assembled": 10.0, "bare": 7.0}  # copper under solder mask has little contrast
 UNDERSTUDIES = 2  # boards kept whole, to be the golden if the first proves odd
 
 
@@ -39,7 +40,9 @@ def teach(
     settings = checked_settings(name=name, kind=kind, mm_per_px=mm_per_px, model="")
     numbered = _numbered(captures, MAX_BOARDS)
     golden = golden_from(next(numbered)[1], kind)
-    settings = settings.model_copy(update={"model": _model_for(golden, kind, model)})
+    settings = settings.model_copy(
+        update={"model": _model_for(golden, kind, model), "color_margin": COLOR_MARGINS[kind]}
+    )
 
     understudies: dict[int, View] = {}
     with closing(Shelf()) as shelf:
