@@ -86,12 +86,14 @@ def _height_change_mm(golden_xyxy: np.ndarray, golden: Golden, view: View) -> fl
         return None
     grid_shape = golden.heights.mm.shape
     box = pixel_box(map_boxes(resizing(golden.image.shape, grid_shape), golden_xyxy), grid_shape)
-    change = crop(view.heights.mm, box) - crop(golden.heights.mm, box)
+    stride = 1 + int(sizes(np.array(box)).min()) // 64
+    change = crop(view.heights.mm, box)[::stride, ::stride] - crop(golden.heights.mm, box)[::stride, ::stride]
     change = np.sort(change[np.isfinite(change)])
     if not len(change):
         return None
     peak = max(change[len(change) // 10], change[-1 - len(change) // 10], key=abs)
-    return float(np.median(change[change * peak >= peak * peak / 2]))
+    strongest = change[change * peak >= peak * peak / 2]
+    return float(strongest[len(strongest) // 2])
 
 
 def _box(values: np.ndarray) -> Box:

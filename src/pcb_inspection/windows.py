@@ -8,6 +8,7 @@ from .golden import Golden, View
 from .models import ModelSpec, WindowPairs
 from .pyramid import to_grey
 from .settings import Settings
+from .threads import pool
 
 INNER_SHARE = 0.68  # of a window's side: the rest is context, and room for a box wider than the differing pixels
 UNSCALED_SIDE_PX = {"assembled": 1800, "bare": 3200}  # with no scale, a larger image is taken to be a finer one
@@ -69,18 +70,18 @@ def cut(golden: Golden, view: View, windows_xyxy: np.ndarray, spec: ModelSpec) -
     """The windows lie upright in the capture, so that the boxes found in them do too."""
     size = (spec.window_px, spec.window_px)
     gains = view.light.gains_at(map_points(view.golden_from_image, centers(windows_xyxy)))
-    colors, goldens, heights, golden_heights = [], [], [], []
-    for window, gain in zip(windows_xyxy, gains, strict=True):
+
+    def one(window: np.ndarray, gain: np.ndarray) -> list[np.ndarray]:
         image_from_window = translation(*window[:2]) @ scaling((window[2] - window[0]) / spec.window_px)
-        color, twin = color_pair(golden, view, image_from_window, size, gain)
-        colors.append(_with_channels(color, spec.color_channels))
-        goldens.append(_with_channels(twin, spec.color_channels))
+        colors = color_pair(golden, view, image_from_window, size, gain)
+        images = [_with_channels(color, spec.color_channels) for color in colors]
         if spec.uses_depth and view.heights and golden.heights:
             to_grid = resizing(golden.image.shape, golden.heights.mm.shape)
             grid_from_window = to_grid @ view.golden_from_image @ image_from_window
-            heights.append(sample(view.heights.mm, grid_from_window, size, cv2.INTER_LINEAR))
-            golden_heights.append(sample(golden.heights.mm, grid_from_window, size, cv2.INTER_LINEAR))
-    return WindowPairs(*(np.stack(images) for images in (colors, goldens, heights, golden_heights) if images))
+            images += [sample(heights.mm, grid_from_window, size) for heights in (view.heights, golden.heights)]
+        return images
+
+    return WindowPairs(*map(np.stack, zip(*pool().map(one, windows_xyxy, gains), strict=True)))
 
 
 def color_pair(

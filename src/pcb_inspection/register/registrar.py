@@ -74,8 +74,8 @@ class Registrar:
         self._landmarks = len(places)
         places = (places + 0.5) * 2**self._level - 0.5
         coarsest = max(self._level, level_within(golden[0].shape, THUMBNAIL_PIXELS / 3))
-        # Every second level is enough: a step reaches about two pixels, and ends well within half of one.
-        levels = sorted({coarsest, *range(finest_level, coarsest, 2)}, reverse=True)
+        # Every third level is enough: a fit reaches about two pixels, and ends within a tenth of one.
+        levels = sorted({coarsest, *range(finest_level, coarsest, 3)}, reverse=True)
         self._stages = [Patches(golden, level, places) for level in levels if len(places)]
         self._guess = Guesser(self._thumbnail, region)
         self._golden = golden

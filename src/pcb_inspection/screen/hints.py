@@ -9,7 +9,6 @@ from .relief import SHADING
 
 RISEN_PX = 3  # for a look, within 3×3 cells
 TINTED_PX = 3
-_WARMTH = np.array([[-0.5, 0, 0.5, 128]])
 
 
 def risen(excess_mm: np.ndarray, margin_mm: float, judged: np.ndarray) -> Outliers:
@@ -24,17 +23,17 @@ class Tints:
     """Beside an edge between black and white each channel may have any value, but brown flux is still not grey."""
 
     def __init__(self, span: Span, margin: float) -> None:
-        first, second = cv2.transform(span.low, _WARMTH), cv2.transform(span.high, _WARMTH)
-        shaded = (np.arange(256) - 128) * np.array([[1 + SHADING], [1 / (1 + SHADING)]]) + 128
-        lowest, highest = (
-            np.clip(x, 0, 255).astype(np.uint8) for x in (shaded.min(0) - margin, shaded.max(0) + margin)
-        )
-        self._low = cv2.LUT(cv2.erode(cv2.min(first, second), square(2)), lowest)
-        self._high = cv2.LUT(cv2.dilate(cv2.max(first, second), square(2)), highest)
+        warmest = cv2.dilate(cv2.max(_warmth(span.low), _warmth(span.high)), square(2))
+        self._limit = cv2.convertScaleAbs(warmest, alpha=1 + SHADING, beta=2 * margin)
 
     def outliers(self, pixels: np.ndarray, box: IntBox, judged: np.ndarray) -> Outliers:
-        within = cv2.inRange(cv2.transform(pixels, _WARMTH), crop(self._low, box), crop(self._high, box))
-        return _hints(cv2.subtract(judged, within, dst=within), TINTED_PX).moved(*box[:2])
+        warmer = cv2.subtract(_warmth(pixels), crop(self._limit, box))
+        return _hints(cv2.bitwise_and(warmer, judged, dst=warmer), TINTED_PX).moved(*box[:2])
+
+
+def _warmth(bgr: np.ndarray) -> np.ndarray:
+    blue, _, red = cv2.split(bgr)
+    return cv2.subtract(red, blue, dst=red)
 
 
 def _hints(mask: np.ndarray, needed_px: int) -> Outliers:
