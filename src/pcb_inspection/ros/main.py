@@ -1,10 +1,12 @@
 """Run one node until Ctrl-C or SIGTERM: `python -m pcb_inspection.ros.main NAME --ros-args ...`."""
 
+import atexit
 import os
 import re
 import shutil
 import signal
 import sys
+import tempfile
 from functools import partial
 from importlib import import_module
 
@@ -25,9 +27,10 @@ def apply_dds_profile(segment_mb: int = 256) -> None:
         print("/dev/shm is too small for large frames, so they will be slow. In Docker: --shm-size=1g", file=sys.stderr)
         return
     profile = re.sub(r"(?<=<segment_size>)\d+", str(segment_mb << 20), (CONFIG / "fastdds.xml").read_text())
-    descriptor = os.memfd_create("fastdds.xml")  # a file that goes when the process does
-    os.write(descriptor, profile.encode())
-    os.environ[_PROFILE_VARIABLE] = f"/proc/{os.getpid()}/fd/{descriptor}"
+    with tempfile.NamedTemporaryFile("w", prefix="fastdds-", suffix=".xml", delete=False) as file:
+        file.write(profile)
+    atexit.register(os.remove, file.name)
+    os.environ[_PROFILE_VARIABLE] = file.name
 
 
 def run(name: str) -> int:
