@@ -107,13 +107,19 @@ class Station:
         while job := self._jobs.get():
             if isinstance(job, Board):
                 self.waiting.popleft()
-                self._deliver(self._inspect(job))
+                self._hand_over(self._inspect(job))
             else:
                 try:
                     job.done.set_result(job.work())
                 except Exception as error:
                     job.done.set_exception(error)
             del job  # or its frames would be held until the next one
+
+    def _hand_over(self, inspected: Inspected) -> None:
+        try:
+            self._deliver(inspected)
+        except Exception as error:
+            self._deliver(_failed(inspected.board, error, inspected.recipe))
 
     def _inspect(self, board: Board) -> Inspected:
         started_s = time.monotonic()

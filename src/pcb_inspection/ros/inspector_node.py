@@ -99,15 +99,18 @@ class InspectorNode(LifecycleNode):
         """Called on the station's thread. The verdict goes out before anything is drawn."""
         board = inspected.board
         header = board.frames[0].header if board.frames else Header(stamp=self.get_clock().now().to_msg())
-        self._verdicts[inspected.result.verdict.value] += 1
-        result = result_message(inspected, header, self._verdicts.total())
+        result = result_message(inspected, header, self._verdicts.total() + 1)
         self._results.publish(result)
+        self._verdicts[result.verdict] += 1
         if board.trigger and board.trigger.request:
             board.trigger.request.set_result(result)
-        # An empty list would read as a clean board, so an error has no detections at all.
-        if self._detections and self._detections.get_subscription_count() and result.verdict != result.ERROR:
-            self._detections.publish(detections_message(result))
-        self._views.offer(inspected, header)
+        try:
+            # An empty list would read as a clean board, so an error has no detections at all.
+            if self._detections and self._detections.get_subscription_count() and result.verdict != result.ERROR:
+                self._detections.publish(detections_message(result))
+            self._views.offer(inspected, header)
+        except Exception as error:  # the station would answer with a second result
+            self.get_logger().error(f"Result {result.sequence} has no detections or views: {error!r}")
 
     def _publish_diagnostics(self) -> None:
         name = self.get_fully_qualified_name()
