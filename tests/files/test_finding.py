@@ -105,3 +105,20 @@ def test_reading_runs_a_little_ahead_and_keeps_the_order():
     assert not started[5].is_set()
     assert isinstance(first.exception(), ZeroDivisionError)
     assert [(index, value.result()) for index, value in items] == [(index, 1 / index) for index in range(1, 20)]
+
+
+def test_abandoned_reading_waits_for_no_thread_and_leaves_none():
+    abandoned, threads = threading.Event(), []
+
+    def read(_):
+        threads.append(threading.current_thread())
+        return abandoned.wait(10)
+
+    items = read_ahead(range(20), read)
+    _, first = next(items)
+    items.close()
+    assert not first.done()
+    abandoned.set()
+    assert first.result()
+    threads[0].join(30)
+    assert not threads[0].is_alive()

@@ -69,10 +69,12 @@ def open_sources(
 
 def read_ahead(items: Iterable[Item], read: Callable[[Item], Loaded]) -> Iterator[tuple[Item, Future[Loaded]]]:
     """Each item with the future of `read(item)`. The next few are read on threads while the caller uses this one."""
-    # The items advance on a thread too, because that is where a bag is read.
-    with ThreadPoolExecutor(_READERS, "reader") as readers, ThreadPoolExecutor(1, "lister") as lister:
-        started = ((item, readers.submit(read, item)) for item in items)
-        waiting = deque(lister.submit(lambda: next(started, None)) for _ in range(_READERS))
-        while entry := waiting.popleft().result():
-            waiting.append(lister.submit(lambda: next(started, None)))
-            yield entry
+    # No `with`: an abandoned generator is closed by the garbage collector, perhaps on one of these very threads, and
+    # waiting for them there never ends. They stop by themselves once the executors are let go.
+    readers = ThreadPoolExecutor(_READERS, "reader")
+    lister = ThreadPoolExecutor(1, "lister")  # advancing the items is what reads a bag
+    started = ((item, readers.submit(read, item)) for item in items)
+    waiting = deque(lister.submit(lambda: next(started, None)) for _ in range(_READERS))
+    while entry := waiting.popleft().result():
+        waiting.append(lister.submit(lambda: next(started, None)))
+        yield entry
