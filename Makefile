@@ -6,10 +6,11 @@ BIN := .venv/bin
 DONE := .venv/.done
 ROS := $(or $(ROS_DISTRO),wheels)
 INTERFACES := $(shell find ros2_ws/src/pcb_inspection_msgs -type f)
+MODELS := $(shell find src/pcb_inspection/models -type f -not -name '*.pyc')
 
 .PHONY: setup demo test
 
-setup: $(DONE)-interfaces-$(ROS)
+setup: $(DONE)-interfaces-$(ROS) $(DONE)-models
 
 demo: setup
 	$(BIN)/pcb-inspect line --boards 12 --pictures output/demo
@@ -24,6 +25,10 @@ test: setup
 
 $(DONE)-python: setup.py scripts/constraints.txt scripts/requirements-dev.txt
 	@scripts/setup.sh python
+	@touch $@
+
+$(DONE)-models: $(MODELS) | $(DONE)-python
+	@scripts/setup.sh models
 	@touch $@
 
 $(DONE)-ros-$(ROS): scripts/requirements-ros-wheels.txt scripts/adapt_ros_wheels.py | $(DONE)-python

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# One step of the set-up of .venv: python, ros or interfaces. The Makefile says when each is due.
+# One step of the set-up of .venv: python, models, ros or interfaces. The Makefile says when each is due.
 set -euo pipefail
 
 cd "$(dirname "$0")/.."
@@ -34,6 +34,15 @@ set_up_python() {
   echo "Installing the package and its libraries into .venv (about 6 GB, most of it torch) ..."
   [ -x "$venv/bin/pip" ] || "$python" -m venv "$venv"
   pip_install --editable . --requirement scripts/requirements-dev.txt
+}
+
+# Otherwise the first board would wait for this.
+set_up_models() {
+  echo "Preparing the shipped models for this processor ..."
+  "$venv/bin/python" -c '
+from pcb_inspection.models import SHIPPED_MODELS, load_detector
+for model in SHIPPED_MODELS:
+    load_detector(model)'
 }
 
 set_up_ros() {

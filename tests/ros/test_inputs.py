@@ -1,5 +1,8 @@
 """What cameras really send, through the inspector in another process."""
 
+import os
+import sys
+
 import cv2
 import numpy as np
 import pytest
@@ -8,7 +11,7 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2, Poi
 from std_msgs.msg import String
 
 from ..cameras.messages import mosaic
-from .client import BEST_EFFORT, image
+from .client import BEST_EFFORT, Process, image
 
 
 def cloud(depth_m, header, organised):
@@ -172,3 +175,30 @@ def test_boxes_are_in_the_distorted_image_as_it_was_published(start_line, connec
     (defect,) = result.defects
     assert x > 155
     assert defect.box_xyxy.reshape(2, 2).mean(0) == pytest.approx((x + width / 2, y + height / 2), abs=2)
+
+
+_AS_ANOTHER_USER = """
+import os, signal, sys, rclpy, rclpy.node, sensor_msgs.msg
+os.setuid(65534)
+rclpy.init(args=["--ros-args", "--disable-external-lib-logs"], signal_handler_options=rclpy.SignalHandlerOptions.NO)
+node = rclpy.create_node("camera", namespace=sys.argv[1])
+node.create_publisher(sensor_msgs.msg.Image, "color/image", 1)
+try:
+    signal.pause()
+except KeyboardInterrupt:
+    node.destroy_node()
+"""
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can start a process as another user")
+def test_a_camera_under_another_user_is_named_as_the_cause(start_line, connect, tmp_path):
+    line = start_line("--camera", "external")
+    client = connect(line.namespace)
+    camera = Process([sys.executable, "-c", _AS_ANOTHER_USER, line.namespace], tmp_path / "camera.log")
+    try:
+        status = client.status("color", lambda status: "user 65534" in status.message or camera.popen.poll())
+    finally:
+        camera.ctrl_c()
+    if "Permission denied" in camera.output:
+        pytest.skip("another user may not read this Python's libraries")
+    assert "FASTDDS_BUILTIN_TRANSPORTS" in status.message

@@ -45,7 +45,8 @@ def test_the_demo(start_line, tmp_path):
 
 
 def test_a_triggered_camera_and_ctrl_c(start_line, connect, product):
-    line = start_line("--camera", "sim", "--recipe", product.folder, "--set=camera.triggered=true", *FAST)
+    triggered = ["--set=camera.triggered=true", f"--set=camera.design_seed={product.simulator.design_seed}"]
+    line = start_line("--camera", "sim", "--recipe", product.folder, *triggered, *FAST)
     client = connect(line.namespace)
     for board_id, verdict in [("SIM-0001", "pass"), ("SIM-0002", "fail")]:
         assert client.call(Trigger, "capture").message == board_id

@@ -39,7 +39,7 @@ class CameraNodeSettings(Strict):
     triggered: bool = Field(default=False, description="Publish a board only when the capture service is called")
     period_s: float = Field(default=1.0, ge=0, le=3600, description="The least time from one board to the next")
     wait_for: list[str] = Field(default=[], description="Nodes that must subscribe to result before the first board")
-    design_seed: int = Field(default=7, ge=0, le=10**9, description="Which design is simulated")
+    design_seed: int = Field(default=0, ge=0, le=10**9, description="Which design is simulated")
     size: Literal["small", "medium", "paper"] = Field(default="medium", description="Which camera is simulated")
     teach_boards: int = Field(
         default=6, ge=0, le=50, description="Give the inspector a recipe from this many simulated good boards first"

@@ -1,5 +1,9 @@
 """The inspector's entries in /diagnostics."""
 
+import os
+from contextlib import suppress
+from pathlib import Path
+
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 
 from .inputs import Inputs
@@ -27,6 +31,21 @@ def input_statuses(inputs: Inputs, node_name: str, silence_s: float) -> list[Dia
                 DiagnosticStatus.ERROR if needed else DiagnosticStatus.OK,
                 "; ".join(causes) or "turned off",
             )
+        if level != DiagnosticStatus.OK:
+            message += _other_users()
         received, lost = sum(stream.received for stream in streams), sum(stream.lost for stream in streams)
         statuses.append(status(f"{node_name}: {role}", level, message, needed=needed, received=received, lost=lost))
     return statuses
+
+
+def _other_users() -> str:
+    """Fast DDS chooses shared memory even between users who cannot open each other's, and reports nothing."""
+    owners = set()
+    for segment in Path("/dev/shm").glob("fastrtps_*"):
+        with suppress(FileNotFoundError):
+            owners.add(segment.stat().st_uid)
+    others = ", ".join(map(str, sorted(owners - {os.geteuid()})))
+    return others and (
+        f". ROS also runs here as user {others}, and no data passes between users: run as one user, or start the "
+        "line with network and FASTDDS_BUILTIN_TRANSPORTS=UDPv4"
+    )

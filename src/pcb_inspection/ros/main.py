@@ -20,8 +20,8 @@ _SEGMENT_MB = {"camera": 256, "inspector": 40}
 
 
 def apply_dds_profile(segment_mb: int = 256) -> None:
-    """Use the profile for large frames, unless the user names another or it would not fit. Call before rclpy.init."""
-    if _PROFILE_VARIABLE in os.environ:
+    """Use the profile for large frames, unless the user chose otherwise or it would not fit. Call before rclpy.init."""
+    if _PROFILE_VARIABLE in os.environ or "FASTDDS_BUILTIN_TRANSPORTS" in os.environ:
         return
     if shutil.disk_usage("/dev/shm").free < 2 * segment_mb << 20:
         print("/dev/shm is too small for large frames, so they will be slow. In Docker: --shm-size=1g", file=sys.stderr)
@@ -55,7 +55,7 @@ def _interrupt(*_: object) -> None:
 def _ignore_stop_signals() -> None:
     """Ctrl-C comes from the terminal and again from the launcher. The second must not break into the clean-up."""
     for number in _STOP_SIGNALS:
-        signal.signal(number, lambda *_: None)
+        signal.signal(number, signal.SIG_IGN)
 
 
 def _spin(name: str) -> None:
