@@ -7,8 +7,10 @@ FOLDER holds good/ and defective/. Both times run from a decoded photo to its sc
 directly, without Lightning's loop, and downloads WideResNet-50-2 from Hugging Face.
 """
 
+import ctypes
 import os
 import time
+from contextlib import contextmanager
 
 import click
 import cv2
@@ -17,9 +19,22 @@ from photos import auroc, photos_argument, read_photos, splits
 
 from pcb_inspection import Inspector, teach
 
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # glibc's mallopt parameters
 
-def teach_ours(captures, model):
-    inspector = Inspector(teach(captures, "assembled", model=model), device="cpu")
+
+@contextmanager
+def large_blocks_mapped():
+    """Each of the coreset's 2,000 steps frees a large block and keeps a tiny one, which can fragment many gigabytes."""
+    mallopt = ctypes.CDLL(None).mallopt
+    mallopt(M_MMAP_THRESHOLD, 8 << 20)
+    yield
+    # The highest values that glibc chooses by itself, so that the timed calls lose nothing.
+    mallopt(M_MMAP_THRESHOLD, 32 << 20)
+    mallopt(M_TRIM_THRESHOLD, 64 << 20)
+
+
+def teach_ours(captures):
+    inspector = Inspector(teach(captures, "assembled"), device="cpu")
     return lambda capture: inspector.inspect(capture).anomaly_score
 
 
@@ -40,7 +55,8 @@ def teach_patchcore(captures):
     patchcore.model.train()
     for capture in captures:
         run(capture)
-    patchcore.fit()
+    with large_blocks_mapped():
+        patchcore.fit()
     patchcore.model.eval()
     return lambda capture: float(run(capture).pred_score)
 
@@ -54,10 +70,9 @@ def elapsed_ms(score, capture):
 @click.command(help=__doc__)
 @photos_argument
 @click.option("--folds", type=click.IntRange(2), help="Also cross-validate both, which takes minutes.")
-@click.option("--model", help="A model folder, in place of the shipped model.")
-def main(folder, folds, model):
+def main(folder, folds):
     good, defective = read_photos(folder)
-    teachers = {"pcb_inspection": lambda captures: teach_ours(captures, model), "PatchCore": teach_patchcore}
+    teachers = {"pcb_inspection": teach_ours, "PatchCore": teach_patchcore}
     medians_ms = {}
     for name, teacher in teachers.items():
         start = time.perf_counter()

@@ -52,13 +52,12 @@ def picture(capture, result, recipe):
 @click.option("--folds", type=click.IntRange(2), default=10, show_default=True)
 @click.option("--repeats", type=click.IntRange(1), default=1, help="Draw the folds this many times.")
 @click.option("--boards", type=click.IntRange(1), help="Teach from only this many of each fold's boards.")
-@click.option("--model", help="A model folder, in place of the shipped model.")
 @click.option("--pictures", type=click.Path(path_type=Path), help="Write each photo with its boxes and heat here.")
-def main(folder, folds, repeats, boards, model, pictures):
+def main(folder, folds, repeats, boards, pictures):
     good, defective = read_photos(folder)
     verdicts, scores = {"good": [], "defective": []}, {"good": [], "defective": []}
     for fold, (teaching, held_out) in enumerate(splits(list(good), folds, repeats), 1):
-        recipe = teach((good[name] for name in teaching[:boards]), "assembled", model=model)
+        recipe = teach((good[name] for name in teaching[:boards]), "assembled")
         inspector = Inspector(recipe)
         for part, captures, right in (
             ("good", {n: good[n] for n in held_out}, "pass"),

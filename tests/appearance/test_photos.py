@@ -73,3 +73,20 @@ def test_a_rejected_board_can_be_taught_as_good_without_the_backbone(line, photo
     assert line.inspect(rejected).verdict == "fail"
     inspector = Inspector(teach_more(line.recipe, [rejected], variant=True))
     assert [inspector.inspect(capture).verdict for capture in (rejected, other)] == ["pass", "fail"]
+
+
+def test_two_photos_of_each_board_teach_as_well_as_one(photos):
+    def placed_again(capture):
+        return Capture(
+            cv2.warpAffine(
+                capture.color,
+                cv2.getRotationMatrix2D((900, 700), 1.5, 1),
+                (2000, 1334),
+                borderMode=cv2.BORDER_REPLICATE,
+            )
+        )
+
+    boards = photos["good"][:6]
+    inspector = Inspector(teach([*boards, *map(placed_again, boards)], "assembled"))
+    assert sum(inspector.inspect(capture).verdict == "pass" for capture in photos["good"][TAUGHT:]) >= 4
+    assert inspector.inspect(photos["defective"][1]).verdict == "fail"
