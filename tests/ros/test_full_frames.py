@@ -24,24 +24,33 @@ def full_size(tmp_path_factory):
     bad[2000:2060, 2500:2560] = (255, 0, 255)
     np.savez(folder / "frames.npz", good=good.color, bad=bad, depth_m=good.depth_m)
     namespace = new_namespace()
-    line = Process.line(namespace, folder / "log", "--recipe", folder / "recipe", "--set", "depth_timeout_s=20")
+    line = Process.line(
+        namespace, folder / "log", "--recipe", folder / "recipe", "--device=cpu", "--set", "depth_timeout_s=20"
+    )
     yield namespace, folder, line
     assert line.ctrl_c() == 0
 
 
+INSPECTED = [(str(number), "fail" if number % 2 else "pass") for number in range(6)]
+
+
 @pytest.mark.parametrize(
-    ("reliability", "environment"),
-    [("reliable", {}), ("best_effort", {"FASTRTPS_DEFAULT_PROFILES_FILE": str(CONFIG / "fastdds.xml")})],
-    ids=["reliable with the default settings", "best effort with the profile"],
+    ("mode", "environment", "expected"),
+    [
+        ("reliable", {}, INSPECTED),
+        ("best_effort", {"FASTRTPS_DEFAULT_PROFILES_FILE": str(CONFIG / "fastdds.xml")}, INSPECTED),
+        ("lossy", {}, [("", "error")] * 6),
+    ],
+    ids=["reliable with the default settings", "best effort with the profile", "best effort that loses them"],
 )
-def test_each_full_frame_gets_exactly_one_result(full_size, tmp_path, reliability, environment):
+def test_each_full_frame_gets_exactly_one_result(full_size, tmp_path, mode, environment, expected):
     namespace, folder, line = full_size
-    command = [sys.executable, Path(__file__).with_name("full_frame_camera.py"), namespace, folder, reliability, 8]
+    command = [sys.executable, Path(__file__).with_name("full_frame_camera.py"), namespace, folder, mode]
     camera = Process(command, tmp_path / "log", **environment)
     assert camera.wait() == 0, camera.output
-    expected = [(str(number), "fail" if number % 2 else "pass") for number in range(8)]
     assert re.findall(r"^result (\S*) (\w+)", camera.output, re.MULTILINE) == expected
 
     (inspector,) = (child for child in line.children if "inspector" in child.cmdline())
     peak_kb = int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{inspector.pid}/status").read_text())[1])
-    assert peak_kb < 1_500_000
+    assert peak_kb * 1024 < 1.5e9
+    assert not any(name in Path(f"/proc/{inspector.pid}/maps").read_text() for name in ("cv_bridge", "libtorch"))

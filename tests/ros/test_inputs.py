@@ -6,9 +6,12 @@ import sys
 import cv2
 import numpy as np
 import pytest
+import rclpy
 from diagnostic_msgs.msg import DiagnosticStatus
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2, PointField
 from std_msgs.msg import String
+
+from pcb_inspection.ros.qos import LATCHED
 
 from ..cameras.messages import mosaic
 from .client import BEST_EFFORT, Process, image
@@ -82,6 +85,16 @@ def test_stamps_that_differ(client, product, gap_s, reason):
     assert client.inspect(*product.good, depth_offset_s=gap_s).reason == reason
 
 
+def test_depth_that_runs_behind_still_finds_its_colour(client, product):
+    boards = [product.bad, product.good, product.bad]
+    headers = [client.send(color) for color, _ in boards]
+    for header, (_, depth_m) in zip(headers, boards, strict=True):
+        client.send(depth=image(depth_m, "32FC1", header))
+    results = client.next_results(3)
+    assert [result.header for result in results] == headers
+    assert [result.verdict for result in results] == ["fail", "pass", "fail"]
+
+
 def test_a_missing_stream_gives_an_error_in_its_turn(client, product):
     color, depth_m = product.good
     client.send(color, None, "no depth")
@@ -125,33 +138,39 @@ def test_a_flood_gives_each_board_one_result_in_order(client, product):
 
 def test_best_effort_and_reliable_publishers_are_both_heard_once(client, connect, product):
     loose = connect(client.namespace, "loose_camera")
-    # Small, because Fast DDS's default segment loses best-effort frames over 0.5 MB.
-    small = [np.ascontiguousarray(array[:200, :200]) for array in product.good]
     for camera, qos in [(loose, BEST_EFFORT), (client, 100), (loose, BEST_EFFORT)]:
-        header = camera.send(*small, qos=qos)
+        header = camera.send(*product.bad, qos=qos)
         (result,) = client.next_results(1)
-        assert (result.header, result.verdict) == (header, "error")
+        assert (result.header, result.verdict) == (header, "fail")
 
 
 def test_a_silent_or_mismatched_topic_shows_with_its_cause(start_line, connect, product):
-    line = start_line("--recipe", product.folder, "--set", "compressed_topic=", "--set", "points_topic=")
+    line = start_line("--recipe", product.folder, "--depth-topic", "/wrong_type")
     client = connect(line.namespace)
     client.node.create_publisher(Image, "/some_camera/image_raw", 1)
+    client.node.create_publisher(String, "/wrong_type", 1)
     status = client.status("color", lambda status: "/some_camera/image_raw" in status.message)
     assert status.level == DiagnosticStatus.ERROR
     assert f"nobody publishes /{line.namespace}/color/image" in status.message
+    status = client.status("depth", lambda status: "std_msgs/msg/String" in status.message)
+    assert status.level == DiagnosticStatus.ERROR
 
     client.publisher(Image, "color/image", BEST_EFFORT)
     status = client.status("color", lambda status: status.level == DiagnosticStatus.WARN)
     assert all(cause in status.message for cause in ("client publishes", "another user", "fastdds.xml"))
 
-    connect(line.namespace, "wrong_type").node.create_publisher(String, "/wrong", 1)
-    wrong = start_line("--recipe", product.folder, "--depth-topic", "/wrong")
-    status = connect(wrong.namespace).status("depth", lambda status: "std_msgs/msg/String" in status.message)
-    assert status.level == DiagnosticStatus.ERROR
+
+def test_a_camera_info_that_was_sent_once_before_the_line_started_is_fetched(start_line, connect, product):
+    driver = rclpy.create_node("driver")
+    info = CameraInfo(width=800, height=680, k=np.diag([1000.0, 1000, 1]).ravel())
+    driver.create_publisher(CameraInfo, "/latched/camera_info", LATCHED).publish(info)
+    client = connect(start_line("--recipe", product.folder, "--color-info-topic", "/latched/camera_info").namespace)
+    pose = client.inspect(*product.good).pose
+    driver.destroy_node()
+    assert pose.in_camera.position.x == pytest.approx(0.2 * pose.center_px[0] / 1000, rel=0.01)
 
 
-def test_boxes_are_in_the_distorted_image_as_it_was_published(start_line, connect, product):
+def test_boxes_are_in_the_distorted_image_as_it_was_published(client, product):
     matrix, distortion = np.array([[1000, 0, 399.5], [0, 1000, 339.5], [0, 0, 1]]), np.array([-0.3, 0, 0, 0, 0])
 
     def distort(array):
@@ -162,7 +181,6 @@ def test_boxes_are_in_the_distorted_image_as_it_was_published(start_line, connec
         kind = cv2.INTER_CUBIC if array.ndim == 3 else cv2.INTER_NEAREST
         return cv2.remap(array, source, None, kind, borderMode=cv2.BORDER_REPLICATE)
 
-    client = connect(start_line("--recipe", product.folder).namespace)
     color, depth_m = product.good
     assert client.inspect(distort(color), distort(depth_m)).verdict != "pass"
 
@@ -175,6 +193,7 @@ def test_boxes_are_in_the_distorted_image_as_it_was_published(start_line, connec
     (defect,) = result.defects
     assert x > 155
     assert defect.box_xyxy.reshape(2, 2).mean(0) == pytest.approx((x + width / 2, y + height / 2), abs=2)
+    client.publisher(CameraInfo, "color/camera_info").publish(CameraInfo())
 
 
 _AS_ANOTHER_USER = """

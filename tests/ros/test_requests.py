@@ -118,11 +118,14 @@ def test_parameters_have_descriptions_and_ranges_and_are_fixed_while_configured(
     assert "clean up first" in set_parameter(client, "queue_size", 9).reason
 
 
-def test_the_lifecycle(start_line, connect, product):
-    line = start_line("--recipe", product.folder, "--set", "autostart=false", "--set", "min_score=7")
+def test_the_lifecycle(start_line, connect, product, tmp_path):
+    line = start_line(
+        "--recipe", product.folder, "--set", "autostart=false", "--set", "min_score=7", "--set", "depth_timeout_s=600"
+    )
     client = connect(line.namespace)
     assert not change_state(client, "configure")
     assert "min_score" in client.status(holds=lambda status: "cannot configure" in status.message).message
+    assert "not configured" in client.call(LoadRecipe, "load_recipe", recipe="A").message
     assert set_parameter(client, "min_score", 0.5).successful
     for labels, reason in [(["configure"], "not_ready"), (["activate"], ""), (["deactivate"], "not_ready")]:
         assert all(change_state(client, label) for label in labels)
@@ -130,9 +133,12 @@ def test_the_lifecycle(start_line, connect, product):
 
     client.send(product.good[0], None, "incomplete")
     client.status("color", lambda status: ("received", "4") in [(pair.key, pair.value) for pair in status.values])
+    teaching = client.start_call(Teach, "teach", recipe=str(tmp_path / "new"), boards=3)
+    client.status(holds=lambda status: status.message == "teaching")
     assert all(change_state(client, label) for label in ("cleanup", "configure", "activate"))
+    assert "stopped" in client.finish(teaching).message
     assert client.next_results(1)[0].board_id == "incomplete"
-    assert connect(line.namespace, "second").inspect(*product.good).verdict == "pass"
+    assert connect(line.namespace, "second").inspect(*product.good, "again").verdict == "pass"
 
 
 @pytest.mark.parametrize(

@@ -47,6 +47,7 @@ class Station:
         self.changeover = changeover
         self.active = False  # while it is not, boards get an error
         self.teaching = False
+        self.orders: set[Future[Recipe]] = set()  # changes of recipe that are not done yet
         self.waiting: deque[Board] = deque()
         self._deliver = deliver
         self._jobs: queue.SimpleQueue[Board | _Order | None] = queue.SimpleQueue()
@@ -100,6 +101,8 @@ class Station:
 
     def _order(self, work: Callable[[], Recipe]) -> "Future[Recipe]":
         order = _Order(work)
+        self.orders.add(order.done)
+        order.done.add_done_callback(self.orders.discard)
         self._jobs.put(order)
         return order.done
 

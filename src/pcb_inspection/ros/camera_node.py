@@ -80,11 +80,12 @@ class CameraNode(Node):
 
     def _replay(self, sources: Iterator[Source]) -> Iterator[tuple[str, Capture | None]]:
         for source in sources:
+            name = source.name.encode(errors="replace").decode()  # a file's name need not be UTF-8
             try:
-                yield source.name, source.read()
+                yield name, source.read()
             except CaptureError as error:
-                self.get_logger().error(f"{source.name} is sent as an empty image: {error}")
-                yield source.name, None
+                self.get_logger().error(f"{name} is sent as an empty image: {error}")
+                yield name, None
 
     def _tick(self) -> None:
         now_s = time.monotonic()

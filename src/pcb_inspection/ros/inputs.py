@@ -6,6 +6,7 @@ from collections import deque
 from functools import partial
 from typing import Any
 
+from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
 from std_msgs.msg import String
@@ -34,7 +35,7 @@ class Inputs:
         self.pairer = Pairer(settings)
         self.streams: dict[str, list[Stream]] = {role: [] for _, role in _STREAMS.values()}
         self._recent: deque[tuple[str, int, str]] = deque(maxlen=64)  # role, stamp and topic parameter
-        self._timer = node.create_timer(SETTLE_S / 4, self._poll, autostart=False)
+        self._timer = node.create_timer(SETTLE_S / 4, self._poll, clock=Clock(clock_type=ClockType.STEADY_TIME))
         for name, (message_type, role) in _STREAMS.items():
             if topic := getattr(settings, f"{name}_topic"):
                 self.streams[role].append(Stream(node, message_type, topic, partial(self._receive, role, name)))
@@ -43,7 +44,7 @@ class Inputs:
     def needs_depth(self) -> bool:
         """Where the next board's recipe is not known yet, depth is awaited if anybody publishes it."""
         inspector = self._station.changeover.inspector
-        if self._station.teaching or self._settings.barcode_pattern or not inspector:
+        if self._station.orders or self._settings.barcode_pattern or not inspector:
             return self._is_published("depth")
         return inspector.recipe.uses_depth
 
@@ -53,11 +54,13 @@ class Inputs:
 
     def close(self) -> None:
         """Stop listening, and hand over the boards that were still incomplete."""
-        self._submit(math.inf)
+        streams = [stream for streams in self.streams.values() for stream in streams]
+        for stream in streams:
+            stream.drain()
+        for stream in streams:
+            stream.close()
         self._node.destroy_timer(self._timer)
-        for streams in self.streams.values():
-            for stream in streams:
-                stream.close()
+        self._submit(math.inf)
 
     def _is_published(self, role: str) -> bool:
         return any(stream.publishers for stream in self.streams[role])

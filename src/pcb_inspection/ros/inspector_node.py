@@ -42,10 +42,11 @@ class InspectorNode(LifecycleNode):
         self._detections = self.create_publisher(Detection2DArray, "detections", RESULTS) if HAS_VISION_MSGS else None
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._views = Views(self)
+        self._requests = Requests(self)
         self._verdicts: Counter[str] = Counter()
         self._configured: tuple[InspectorSettings, Station, Inputs] | None = None
         self._parts = ExitStack()
-        self.fault = ""  # why the last configuration failed
+        self._fault = ""  # why the last configuration failed
         self.create_timer(1.0, self._publish_diagnostics)
 
     def on_configure(self, _: Any) -> TransitionCallbackReturn:
@@ -55,13 +56,14 @@ class InspectorNode(LifecycleNode):
             self._parts.callback(station.close, _CLOSING_S)
             inputs = Inputs(self, settings, station)
             self._parts.callback(inputs.close)
-            self._parts.callback(Requests(self, station, inputs, settings.trigger_service).close)
+            self._requests.connect(station, inputs, settings.trigger_service)
+            self._parts.callback(self._requests.disconnect)
         except Exception as error:  # rclpy would swallow it
             self._parts.close()
-            self.fault = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-            self.get_logger().error(f"Cannot configure: {self.fault}")
+            self._fault = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+            self.get_logger().error(f"Cannot configure: {self._fault}")
             return TransitionCallbackReturn.FAILURE
-        self._configured, self.fault = (settings, station, inputs), ""
+        self._configured, self._fault = (settings, station, inputs), ""
         return TransitionCallbackReturn.SUCCESS
 
     def on_activate(self, _: Any) -> TransitionCallbackReturn:
@@ -117,8 +119,8 @@ class InspectorNode(LifecycleNode):
         if self._configured:
             settings, station, inputs = self._configured
             statuses = [self._status(name, station, inputs), *input_statuses(inputs, name, settings.color_timeout_s)]
-        elif self.fault:
-            statuses = [status(name, DiagnosticStatus.ERROR, f"cannot configure: {self.fault}")]
+        elif self._fault:
+            statuses = [status(name, DiagnosticStatus.ERROR, f"cannot configure: {self._fault}")]
         else:
             statuses = [status(name, DiagnosticStatus.WARN, "not configured")]
         self._diagnostics.publish(

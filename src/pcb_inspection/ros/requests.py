@@ -9,6 +9,7 @@ from pcb_inspection_msgs.action import InspectBoard
 from pcb_inspection_msgs.srv import LoadRecipe, Teach
 from rclpy.action import ActionServer, GoalResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.client import Client
 from rclpy.node import Node
 from rclpy.task import Future
 from std_srvs.srv import Trigger as TriggerService
@@ -21,31 +22,37 @@ from ..files import open_sources
 from ..labels import Kind
 from .inputs import Inputs
 
+_NOT_CONFIGURED = "the inspector is not configured"
+
 
 class Requests:
-    """The callbacks are coroutines, so frames keep arriving while one waits for the station."""
+    """The callbacks are coroutines, so frames keep arriving while one waits for the station.
 
-    def __init__(self, node: Node, station: Station, inputs: Inputs, trigger_service: str) -> None:
-        self._node, self._station, self._inputs = node, station, inputs
+    They outlive a clean-up of the node, so that a request that was under way still gets its reply.
+    """
+
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._station: Station | None = None
+        self._inputs: Inputs | None = None
+        self._camera: Client | None = None
         self._awaits_board = False
         self._wake = node.create_guard_condition(lambda: None)
         group = ReentrantCallbackGroup()
-        self._camera = node.create_client(TriggerService, trigger_service) if trigger_service else None
-        self._services = [
-            node.create_service(LoadRecipe, "load_recipe", self._load_recipe, callback_group=group),
-            node.create_service(Teach, "teach", self._teach, callback_group=group),
-        ]
+        node.create_service(LoadRecipe, "load_recipe", self._load_recipe, callback_group=group)
+        node.create_service(Teach, "teach", self._teach, callback_group=group)
         self._action = ActionServer(
             node, InspectBoard, "inspect_board", self._inspect_board, goal_callback=self._accept, callback_group=group
         )
 
-    def close(self) -> None:
-        self._action.destroy()
-        self._node.destroy_guard_condition(self._wake)
-        for service in self._services:
-            self._node.destroy_service(service)
+    def connect(self, station: Station, inputs: Inputs, trigger_service: str) -> None:
+        self._camera = self._node.create_client(TriggerService, trigger_service) if trigger_service else None
+        self._station, self._inputs = station, inputs
+
+    def disconnect(self) -> None:
         if self._camera:
             self._node.destroy_client(self._camera)
+        self._station = self._inputs = self._camera = None
 
     async def _outcome(self, work: "concurrent.futures.Future[Any]") -> Any:
         """Await what the station's thread finishes."""
@@ -65,12 +72,15 @@ class Requests:
         return recipe
 
     async def _load_recipe(self, request: LoadRecipe.Request, response: LoadRecipe.Response) -> LoadRecipe.Response:
-        await self._change_over(self._station.load_recipe(request.recipe), response)
+        if self._station:
+            await self._change_over(self._station.load_recipe(request.recipe), response)
+        else:
+            response.message = _NOT_CONFIGURED
         return response
 
     async def _teach(self, request: Teach.Request, response: Teach.Response) -> Teach.Response:
         response.message = self._teaching_fault(request)
-        if response.message:
+        if response.message or not self._station:
             return response
         captures = (
             _read(request.paths) if request.paths else self._station.next_captures(request.boards, request.timeout_s)
@@ -81,6 +91,8 @@ class Requests:
         return response
 
     def _teaching_fault(self, request: Teach.Request) -> str:
+        if not self._station:
+            return _NOT_CONFIGURED
         if self._station.teaching:
             return "the inspector is busy teaching"
         if request.kind not in get_args(Kind):
@@ -91,7 +103,7 @@ class Requests:
 
     def _accept(self, _: InspectBoard.Goal) -> GoalResponse:
         """One goal at a time: two would both mean the next board."""
-        if self._awaits_board:
+        if self._awaits_board or not self._inputs:
             return GoalResponse.REJECT
         self._awaits_board = True
         return GoalResponse.ACCEPT
@@ -99,6 +111,10 @@ class Requests:
     async def _inspect_board(self, goal: Any) -> InspectBoard.Result:
         published: concurrent.futures.Future[Any] = concurrent.futures.Future()
         trigger = Trigger(goal.request.board_id, time.time(), time.monotonic(), published)
+        if not self._inputs:
+            self._awaits_board = False
+            goal.abort()
+            return InspectBoard.Result()
         self._inputs.add_trigger(trigger)
         if self._camera and self._camera.service_is_ready():
             reply = self._camera.call_async(TriggerService.Request())
