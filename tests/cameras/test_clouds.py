@@ -46,6 +46,17 @@ def test_an_unorganised_cloud_finds_its_grid_again(lens, invalid, shape):
     np.testing.assert_allclose(depth_m, scene(), rtol=1e-6)
 
 
+def test_a_telecentric_sensors_lattice_is_not_taken_for_a_pinholes():
+    rows, columns = np.indices((90, 160))
+    points = np.dstack([(columns - 80) * 3e-4, (rows - 45) * 5e-4, scene()]).astype(np.float32).reshape(-1, 3)
+    np.testing.assert_array_equal(depth_from_points(points[np.isfinite(points[:, 2])], COLOR_WH), scene())
+
+
+def test_a_pinholes_view_of_flat_levels_is_not_taken_for_a_lattice():
+    depth_m = np.round(scene(), 3)
+    np.testing.assert_allclose(depth_from_points(LENS.points_m(depth_m).reshape(-1, 3), COLOR_WH), depth_m, rtol=1e-6)
+
+
 def test_points_on_no_grid_are_binned_by_their_density():
     xy = np.random.default_rng(2).uniform(-1, 1, (40_000, 2)) * (0.027, 0.023)
     z = np.where(xy[:, 0] > 0, 0.198, 0.2)

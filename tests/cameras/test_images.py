@@ -152,6 +152,12 @@ def test_a_compressed_image_that_was_cut_short_is_refused(suffix, kept):
         decode_color(replace(message, data=message.data[: int(kept * message.data.size)]))
 
 
+def test_a_jpeg_with_a_piece_missing_is_not_painted_grey():
+    message = compressed(np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8), ".jpg")
+    with pytest.raises(CaptureError, match="damaged"):
+        decode_color(replace(message, data=np.delete(message.data, np.s_[2000:-2])))
+
+
 @settings(derandomize=True, deadline=None, max_examples=300)
 @given(
     st.sampled_from(["bgr8", "rgba16", "mono8", "bayer_rggb8", "yuv422", "16UC1", "32FC1", "64FC1"]),

@@ -9,6 +9,7 @@ import numpy as np
 from ..capture import MAX_PIXELS
 from ..errors import CaptureError
 from ..result import Reason
+from .grids import z_on_grid
 from .images import view_rows
 from .lens import Lens
 from .pixels import to_metres, unit_m
@@ -53,10 +54,12 @@ def depth_from_points(
 ) -> np.ndarray:
     """float32 depth in metres from (H, W, 3) organised points, or (N, 3) in any order. Raises CaptureError.
 
-    Organised points from the colour camera's viewpoint give their z as it is. Others go through `project`.
+    Points on a grid, from the colour camera's viewpoint, give their z as it is. Others go through `project`.
     """
-    if points.ndim == 3 and not settings.color_from_depth:
-        return to_metres(points[..., 2], settings.depth_scale_m)
+    if not settings.color_from_depth:
+        z = points[..., 2] if points.ndim == 3 else z_on_grid(points, color_wh)
+        if z is not None:
+            return to_metres(z, settings.depth_scale_m)
     with np.errstate(over="ignore", invalid="ignore"):
         points_m = np.multiply(points, unit_m(points[..., 2], settings.depth_scale_m), dtype=np.float32)
     return project(points_m, color_wh, settings.color_from_depth, lens)

@@ -5,7 +5,7 @@ from typing import Any
 
 import cv2
 import numpy as np
-from PIL import BmpImagePlugin, JpegImagePlugin, PngImagePlugin, TiffImagePlugin
+from PIL import BmpImagePlugin, ImageFile, JpegImagePlugin, PngImagePlugin, TiffImagePlugin
 
 from ..capture import check_size
 from ..errors import CaptureError
@@ -74,6 +74,21 @@ def decode_depth_m(message: Any, scale_m: float = 0.0) -> np.ndarray:
     return to_metres(_view(message, _DEPTH[encoding.lower()], 1, Reason.BAD_DEPTH), scale_m)
 
 
+def decode_jpeg(data: np.ndarray, mode: str) -> np.ndarray:
+    """Grey if Pillow's `mode` for it is L, else BGR. Raises ValueError."""
+    # OpenCV and Pillow paint the lost part of a damaged JPEG grey, and report success.
+    import simplejpeg
+
+    colorspace = "GRAY" if mode == "L" else "BGR"
+    try:
+        samples = simplejpeg.decode_jpeg(data, colorspace, strict=True)
+    except ValueError as error:
+        if "extraneous bytes before marker 0xd9" not in str(error):  # USB cameras pad their frames; no pixel is lost
+            raise
+        samples = simplejpeg.decode_jpeg(data, colorspace, strict=False)
+    return samples[..., 0] if mode == "L" else samples
+
+
 def view_rows(message: Any, dtype: np.dtype, step: int, reason: Reason) -> np.ndarray:
     """The message's buffer as (height, width) items, with rows `step` bytes apart."""
     width, height = int(message.width), int(message.height)
@@ -95,9 +110,16 @@ def _view(message: Any, sample: str, channels: int, reason: Reason) -> np.ndarra
 
 def _decompress(message: Any) -> np.ndarray:
     data = np.frombuffer(message.data, np.uint8)
-    check_size(*_declared_size(data))
-    # The pixels stay as the sensor has them, because camera_info and depth describe those.
-    image = cv2.imdecode(data, cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION)
+    header = _read_header(data)
+    check_size(*header.size)
+    # The pixels stay as the sensor has them, whatever EXIF says, because camera_info and depth describe those.
+    if header.format == "JPEG":
+        try:
+            image = decode_jpeg(data, header.mode)
+        except ValueError as error:
+            raise CaptureError(Reason.BAD_IMAGE, f"the JPEG is damaged: {error}") from error
+    else:
+        image = cv2.imdecode(data, cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION)
     if image is None or image.dtype not in (np.uint8, np.uint16):
         raise CaptureError(Reason.BAD_IMAGE, "the compressed image is damaged, or has neither 8 nor 16 bits")
     image = to_uint8(image)
@@ -108,12 +130,12 @@ def _decompress(message: Any) -> np.ndarray:
     return image
 
 
-def _declared_size(data: np.ndarray) -> tuple[int, int]:
+def _read_header(data: np.ndarray) -> ImageFile.ImageFile:
     stream = io.BytesIO(data.data)
     for reader in _HEADER_READERS:
         stream.seek(0)
         try:
-            return reader(stream).size
+            return reader(stream)
         except (SyntaxError, OSError, ValueError):
             continue
     raise CaptureError(Reason.BAD_IMAGE, "the compressed image is not JPEG, PNG, TIFF or BMP")

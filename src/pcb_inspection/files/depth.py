@@ -6,12 +6,12 @@ from typing import Literal
 import numpy as np
 
 from ..cameras.clouds import depth_from_points
+from ..cameras.grids import z_on_grid
 from ..cameras.pixels import to_metres
 from ..errors import CaptureError
 from ..result import Reason
 from .clouds import CLOUD_SUFFIXES, read_points
 from .color import without_equal_channels
-from .grids import z_on_grid
 from .images import decode
 
 DepthScale = float | Literal["intensity"] | None

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from PIL import BmpImagePlugin, ExifTags, Image, ImageFile, JpegImagePlugin, PngImagePlugin
 
+from ..cameras.images import decode_jpeg
 from ..capture import check_size
 from ..errors import CaptureError
 from ..result import Reason
@@ -33,7 +34,7 @@ def decode(path: Path) -> np.ndarray:
             return _upright(*tiff.decode(file))
         header = _header(file)
         data = np.fromfile(path, np.uint8)  # ten times faster than file.read() on a full frame
-        samples = _decode_jpeg(data, header.mode) if header.format == "JPEG" else _decode_lossless(data)
+        samples = decode_jpeg(data, header.mode) if header.format == "JPEG" else _decode_lossless(data)
         return _upright(samples, _orientation(header))
 
 
@@ -87,20 +88,6 @@ def _orientation(header: ImageFile.ImageFile) -> int:
     exif = Image.Exif()  # not header.getexif(), which decodes a whole PNG
     exif.load(header.info.get("exif", b""))
     return exif.get(ExifTags.Base.Orientation, 1)
-
-
-def _decode_jpeg(data: np.ndarray, mode: str) -> np.ndarray:
-    # OpenCV and Pillow paint the lost part of a damaged JPEG grey, and report success.
-    import simplejpeg
-
-    colorspace = "GRAY" if mode == "L" else "BGR"
-    try:
-        samples = simplejpeg.decode_jpeg(data, colorspace, strict=True)
-    except ValueError as error:
-        if "extraneous bytes before marker 0xd9" not in str(error):  # USB cameras pad their frames; no pixel is lost
-            raise
-        samples = simplejpeg.decode_jpeg(data, colorspace, strict=False)
-    return samples[..., 0] if mode == "L" else samples
 
 
 def _decode_lossless(data: np.ndarray) -> np.ndarray:

@@ -1,9 +1,10 @@
-"""Recover the sensor's grid from a cloud. PLY cannot say that it has one, and projecting would resample it."""
+"""Recover the sensor's grid from an unorganised cloud, because projecting it would resample it."""
 
 import numpy as np
 
 _LEAST_FILLED = 0.25
 _LEAST_IN_ORDER = 0.95
+_MOST_OFF_STEP = 0.3
 
 
 def z_on_grid(points: np.ndarray, color_wh: tuple[int, int] | None) -> np.ndarray | None:
@@ -40,4 +41,7 @@ def _lattice_index(values: np.ndarray) -> np.ndarray | None:
     if not 1 < len(levels) < len(values) / 2:
         return None
     steps = np.diff(levels).astype(float)
-    return np.cumsum(np.rint([0, *steps / np.median(steps)]))[np.searchsorted(levels, values)]
+    steps /= np.median(steps)
+    if np.abs(steps - np.maximum(1, np.rint(steps))).max() > _MOST_OFF_STEP:  # a pinhole's view of a few flat levels
+        return None
+    return np.cumsum(np.rint([0, *steps]))[np.searchsorted(levels, values)]
