@@ -2,7 +2,9 @@
 
 import re
 import shutil
+import sys
 from importlib.util import find_spec
+from pathlib import Path
 
 import cv2
 import psutil
@@ -131,3 +133,12 @@ def test_ros2_launch(connect, tmp_path):
     finally:
         assert_ends_cleanly_on_ctrl_c(line)
     assert line.output.count("process has finished cleanly") == 5
+
+
+def test_real_boards_are_rightly_named_over_topics(deeppcb_sample, tmp_path):
+    script = Path(__file__).parents[2] / "benchmarks" / "ros_replay.py"
+    replay = Process([sys.executable, script, deeppcb_sample], tmp_path / "log")
+    assert replay.wait() == 0, replay.output
+    named_percent, false_percent = map(float, re.findall(r"\(([\d.]+)%", replay.output))
+    assert named_percent >= 96
+    assert false_percent <= 4
