@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .geometry import grow, intersections, map_boxes, sizes
+from .geometry import crop, grow, intersections, map_boxes, pixel_box, sizes
 from .golden import Golden, View
 from .models import Detector
 from .screen.screen import Differences
@@ -20,6 +20,8 @@ RIM_PX = 2  # of the model's pixels: a box that comes this near its window's edg
 SAME_IOU = 0.5
 SAME_COVER = 0.8  # of the smaller box
 RIVAL_DAMPING = 0.3  # on the score of a second name for one defect
+HINT_CREDENCE = 0.55
+TRUSTED_CLARITY = 0.12
 SURROUNDINGS = 0.15  # of a defect's size: its shadow and its solder differ too
 
 
@@ -63,6 +65,8 @@ class Search:
             self._look_wider(pieces_xyxy)
 
         found = _once_each(self._found)
+        if not dense:
+            found[:, 4] *= self._credence(found[:, :4], differences)
         unnamed = np.column_stack([pieces_xyxy, pieces.strengths])[~self._explained(pieces_xyxy, SURROUNDINGS)]
         unfinished = not finished or len(unnamed) > MAX_WINDOWS
         return Findings(found[found[:, 4] >= self._min_score, :6], unnamed[:MAX_WINDOWS], self._windows, unfinished)
@@ -96,6 +100,13 @@ class Search:
         again = np.concatenate([cut_off, clear_xyxy[~self._explained(clear_xyxy, SURROUNDINGS)]])[:MAX_WIDER]
         windows, owners = pack(again, WIDER * self._side_px, MAX_WIDER)
         self._look(windows, again, owners)
+
+    def _credence(self, boxes_xyxy: np.ndarray, differences: Differences) -> np.ndarray:
+        """The network sees one golden board; the screen knows them all. Where it saw only a hint, scores are lowered."""
+        clarity = differences.clarity
+        cells = map_boxes(self._view.golden_from_image, boxes_xyxy) / differences.cell_px
+        strongest = [crop(clarity, pixel_box(box, clarity.shape)).max(initial=0) for box in cells]
+        return np.interp(strongest, [0, TRUSTED_CLARITY], [HINT_CREDENCE, 1])
 
     def _in_image(self, golden_xyxy: np.ndarray) -> np.ndarray:
         return map_boxes(self._view.image_from_golden, golden_xyxy)
