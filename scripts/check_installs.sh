@@ -39,9 +39,9 @@ expect_exit() {
 try_the_commands() {
   expect_exit 0 venv/bin/pcb-inspect simulate "$1" --camera small --good 5 --boards 2
   expect_exit 0 venv/bin/pcb-inspect teach "$1/golden" --out "$1/recipe"
-  expect_exit 1 venv/bin/pcb-inspect inspect "$1/recipe" "$1/images/board_001.png"
+  expect_exit 1 venv/bin/pcb-inspect inspect "$1/recipe" "$1/images/board_0001.png"
   grep -Eq 'component_|lifted_pin|solder_bridging|dirt' output # only the shipped weights give names
-  expect_exit 0 venv/bin/pcb-inspect inspect "$1/recipe" "$1/images/board_002.png"
+  expect_exit 0 venv/bin/pcb-inspect inspect "$1/recipe" "$1/images/board_0002.png"
   expect_exit 2 venv/bin/pcb-inspect line --camera zivid
   grep -q 'needs ROS 2' output
 }

@@ -102,7 +102,7 @@ class Search:
         self._look(windows, again, owners)
 
     def _credence(self, boxes_xyxy: np.ndarray, differences: Differences) -> np.ndarray:
-        """The network sees one golden board; the screen knows them all. Where it saw only a hint, scores are lowered."""
+        """The network sees one golden board; the screen knows them all. Where it saw only a hint, scores fall."""
         clarity = differences.clarity
         cells = map_boxes(self._view.golden_from_image, boxes_xyxy) / differences.cell_px
         strongest = [crop(clarity, pixel_box(box, clarity.shape)).max(initial=0) for box in cells]

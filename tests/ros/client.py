@@ -82,7 +82,8 @@ class Client:
         self.executor = SingleThreadedExecutor()
         self.executor.add_node(self.node)
         self.results = self.listen(InspectionResult, "result")
-        self._diagnostics = self.listen(DiagnosticArray, "/diagnostics")
+        self._diagnostics = []
+        self.node.create_subscription(DiagnosticArray, "/diagnostics", self._diagnostics.append, 100)
         self._publishers = {}
 
     def close(self):

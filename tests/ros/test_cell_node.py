@@ -50,19 +50,20 @@ class Robot(Client):
 
 @pytest.fixture
 def start_cell(tmp_path):
-    started = []
+    cells, robots = [], []
 
     def start(robot, server_name):
         namespace = new_namespace()
         ros = ["--ros-args", "-r", f"__ns:=/{namespace}", "-p", f"robot:={robot}"]
         cell = Process([sys.executable, "-m", "pcb_inspection.ros.main", "cell", *ros], tmp_path / "log")
-        started.append((cell, Robot(namespace, server_name)))
-        return started[-1][1]
+        cells.append(cell)
+        robots.append(Robot(namespace, server_name))
+        return robots[-1]
 
     yield start
-    for cell, robot in started:
+    for robot in robots:
         robot.close()
-        assert cell.ctrl_c() == 0
+    assert [cell.ctrl_c() for cell in cells] == [0]
 
 
 def test_boards_go_to_their_bins_in_order_and_a_failed_move_holds_the_rest(start_cell):

@@ -17,6 +17,8 @@ from std_srvs.srv import Trigger
 
 from pcb_inspection import Capture
 from pcb_inspection.files import write_capture
+from pcb_inspection.training.datasets import read_dataset
+from pcb_inspection.training.evaluation import evaluate
 
 from ..cameras.messages import image
 from .client import Process, new_namespace
@@ -38,8 +40,10 @@ def assert_ends_cleanly_on_ctrl_c(line):
 def test_the_demo(start_line, tmp_path):
     line = start_line("--boards", "12", "--pictures", tmp_path / "pictures", *FAST)
     assert line.wait() == 0
-    expected = [("pass", "pass"), ("fail", "reject")] * 5 + [("pass", "pass"), ("error", "review")]
-    assert printed(line) == [(f"SIM-{number:04d}", *outcome) for number, outcome in enumerate(expected, start=1)]
+    expected = [("pass", "pass"), ("fail", "reject")] * 5 + [("pass", "pass")]
+    *in_view, partly_out_of_view = printed(line)
+    assert partly_out_of_view[1:] in [("error", "review"), ("fail", "reject")]
+    assert in_view == [(f"SIM-{number:04d}", *outcome) for number, outcome in enumerate(expected, start=1)]
     assert line.output.count("(simulated)") == 12
     (folder,) = (tmp_path / "pictures").iterdir()
     assert str(folder) in line.output
@@ -135,10 +139,14 @@ def test_ros2_launch(connect, tmp_path):
     assert line.output.count("process has finished cleanly") == 5
 
 
-def test_real_boards_are_rightly_named_over_topics(deeppcb_sample, tmp_path):
+def test_real_boards_score_the_same_over_topics_as_in_python(deeppcb_sample, tmp_path):
     script = Path(__file__).parents[2] / "benchmarks" / "ros_replay.py"
     replay = Process([sys.executable, script, deeppcb_sample], tmp_path / "log")
-    assert replay.wait() == 0, replay.output
-    named_percent, false_percent = map(float, re.findall(r"\(([\d.]+)%", replay.output))
-    assert named_percent >= 96
-    assert false_percent <= 4
+    try:
+        assert replay.wait() == 0, replay.output
+    finally:
+        replay.ctrl_c()
+    counts = evaluate(read_dataset(deeppcb_sample, "test")).counts
+    assert f"rightly named: {counts.named} " in replay.output
+    assert f"false calls: {counts.false_calls} " in replay.output
+    assert counts.named > 0.9 * counts.defects

@@ -11,7 +11,7 @@ from rclpy.action import ActionClient
 from rclpy.parameter import Parameter
 from std_srvs.srv import Trigger
 
-from pcb_inspection import Recipe
+from pcb_inspection import Capture, Recipe, teach
 from pcb_inspection.files import write_capture
 
 
@@ -35,7 +35,9 @@ def test_changeover_by_service(client, product, other_product):
 
 
 def test_changeover_by_barcode(start_line, connect, recipes, product, other_product):
-    client = connect(start_line("--recipes", recipes, "--set", r"barcode_pattern=^(.+)-\d+$").namespace)
+    teach([Capture(capture.color) for capture in product.taught]).save(recipes / "flat")
+    settings = [r"--set=barcode_pattern=^(.+)-\d+$", "--set=depth_timeout_s=600"]
+    client = connect(start_line("--recipes", recipes, *settings).namespace)
     boards = [("A-1", product.good), ("Größe B-2", other_product.good), ("A-3", product.bad)]
     boards += [(board_id, product.good) for board_id in ("C-4", f"../{recipes.name}/A-5", None, "A-7")]
     for board_id, frames in boards:
@@ -47,6 +49,7 @@ def test_changeover_by_barcode(start_line, connect, recipes, product, other_prod
         *[("", "not_ready")] * 3,
         ("A", ""),
     ]
+    assert client.inspect(product.bad[0], None, "flat-8").verdict == "fail"  # without waiting for depth
 
 
 def test_teaching_from_files(client, product, other_product, tmp_path):

@@ -4,7 +4,7 @@ import math
 import zlib
 from bisect import bisect_right, insort
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -31,6 +31,7 @@ class Pairer:
     def __init__(self, settings: CameraSettings) -> None:
         self.settings = settings
         self.wait_for_depth = True
+        self.is_color_only: Callable[[str], bool] = lambda board_id: False
         self.expected: set[str] = set()  # those of board_id, color_info and depth_info that are worth waiting for
         self.infos: dict[str, Any] = {}  # the latest color_info and depth_info
         self.late_frames = 0  # frames of boards that already had their result
@@ -136,7 +137,7 @@ class Pairer:
 
     def _complete(self, board: Board, color: Frame, now_s: float) -> Board | None:
         """The board with its depth, or with the reason why it has none; None while that is still open."""
-        if not self.wait_for_depth:
+        if not self.wait_for_depth or self.is_color_only(board.board_id):
             return board
         if self.settings.pairing == "trigger" and board.trigger:
             fresh = (d for d in self._depths if self._slot(d) == self._slot(color) and not self._is_repeated(d))

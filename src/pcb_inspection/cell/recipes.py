@@ -1,5 +1,6 @@
 """Which recipe is on the line, and how it changes."""
 
+import json
 import re
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from pydantic import Field, field_validator
 from ..errors import CaptureError, InputError
 from ..inspector import Inspector
 from ..recipe import Recipe
+from ..recipe.folder import MANIFEST_FILE, Manifest
 from ..result import Reason
 from ..settings import Strict
 
@@ -70,6 +72,14 @@ class Changeover:
         if self.inspector is None:
             raise CaptureError(Reason.NOT_READY, "no recipe is loaded: set recipe, or call load_recipe or teach")
         return self.inspector
+
+    def is_color_only(self, board_id: str) -> bool:
+        """Whether the id names a recipe without depth. It reads only the manifest, so it can be asked while pairing."""
+        try:
+            manifest = self.folder_of(self._name_in(board_id)) / MANIFEST_FILE
+            return Manifest.model_validate(json.loads(manifest.read_bytes())).taught.depth is None
+        except (OSError, ValueError):  # `inspector_for` will say what is wrong
+            return False
 
     def _name_in(self, board_id: str) -> str:
         match = re.search(self._settings.barcode_pattern, board_id)

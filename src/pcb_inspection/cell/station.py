@@ -144,7 +144,7 @@ class Station:
     def _take_for_teaching(self, board: Board, message: str) -> Capture | None:
         self.waiting.popleft()
         try:
-            capture = board.capture()
+            capture = board.capture(with_depth=board.depth is not None)  # teaching refuses a mix
         except Exception as error:
             self._deliver(_failed(board, error))
             return None

@@ -137,9 +137,13 @@ class CameraNode(Node):
         self._ids.publish(String(data=board_id))
         if self._simulator:
             self._infos.publish(_camera_info(self._simulator, header))
-        if capture and capture.depth_m is not None:
+        if capture is None:
+            for publisher in (self._depths, self._colors):
+                publisher.publish(Image(header=header, encoding="bgr8"))
+            return board_id
+        if capture.depth_m is not None:
             self._depths.publish(image_message(capture.depth_m, header))
-        self._colors.publish(image_message(capture.color, header) if capture else Image(header=header, encoding="bgr8"))
+        self._colors.publish(image_message(capture.color, header))
         return board_id
 
 

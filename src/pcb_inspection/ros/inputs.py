@@ -33,6 +33,10 @@ class Inputs:
     def __init__(self, node: Node, settings: InspectorSettings, station: Station) -> None:
         self._node, self._settings, self._station = node, settings, station
         self.pairer = Pairer(settings)
+        if settings.barcode_pattern:
+            self.pairer.is_color_only = lambda board_id: (
+                not station.teaching and station.changeover.is_color_only(board_id)
+            )
         self.streams: dict[str, list[Stream]] = {role: [] for _, role in _STREAMS.values()}
         self._recent: deque[tuple[str, int, str]] = deque(maxlen=64)  # role, stamp and topic parameter
         self._timer = node.create_timer(SETTLE_S / 4, self._poll, clock=Clock(clock_type=ClockType.STEADY_TIME))
