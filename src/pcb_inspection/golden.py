@@ -110,7 +110,9 @@ class Golden:
 
     @cached_property
     def _registrar(self) -> Registrar:
-        raised = None if self.heights is None else (~(self.heights.mm < SURFACE_MM)).astype(np.uint8)
+        raised = np.zeros_like(self.region) if self.bilevel else None
+        if self.heights:
+            raised = (~(self.heights.mm < SURFACE_MM)).astype(np.uint8)
         return Registrar(self.pyramid, self.region, self.level, raised)
 
     @cached_property

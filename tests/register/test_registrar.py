@@ -4,6 +4,7 @@ import pytest
 
 from pcb_inspection import Capture
 from pcb_inspection.geometry import map_points, translation
+from pcb_inspection.simulation import CAMERAS, Simulator
 from pcb_inspection.teaching.golden_board import golden_from
 
 
@@ -43,6 +44,16 @@ def test_parts_that_sit_off_their_place_do_not_pull_the_fit(sim, golden, seed):
     board = sim.board(seed, defects=6)
     truth = board.image_from_board @ np.linalg.inv(sim.board(1000).image_from_board)
     assert corner_error_px(golden, board.capture.color, truth) < 0.25
+
+
+@pytest.mark.parametrize("design", [40, 42])
+def test_without_depth_to_tell_parts_from_board_a_fine_camera_still_fits_the_board(design):
+    simulator = Simulator(design, CAMERAS["medium"])
+    first, *others = map(simulator.board, range(4))
+    golden = golden_from(Capture(first.capture.color), "assembled")
+    for board in others:
+        truth = board.image_from_board @ np.linalg.inv(first.image_from_board)
+        assert corner_error_px(golden, board.capture.color, truth) < 0.25
 
 
 @pytest.mark.parametrize("turn_deg", [2, 91, 178, -88])

@@ -44,7 +44,7 @@ class Process:
         self.log = log
         with log.open("wb") as output:
             self.popen = subprocess.Popen(
-                list(map(str, command)),
+                ["env", "--default-signal=INT", *map(str, command)],  # a background job inherits it as ignored
                 stdout=output,
                 stderr=subprocess.STDOUT,
                 env=os.environ | environment,

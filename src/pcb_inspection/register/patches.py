@@ -55,9 +55,13 @@ class PatchFit:
 
 
 class Patches:
-    """The golden board round the chosen places, at one level of its pyramid."""
+    """The golden board round the chosen places, at one level of its pyramid.
 
-    def __init__(self, golden: Pyramid, level: int, places_xy: np.ndarray) -> None:
+    At least `steady_share` of them move with the board itself.
+    """
+
+    def __init__(self, golden: Pyramid, level: int, places_xy: np.ndarray, steady_share: float) -> None:
+        self._steady_share = steady_share
         self.count = len(places_xy)
         self._level = level
         image = golden[level]
@@ -115,18 +119,18 @@ class Patches:
         return cv2.GaussianBlur(mosaic.astype(np.float32), (3, 3), 0).reshape(-1, PATCH_PX, PATCH_PX)
 
     def _solve(self, pulls: np.ndarray, trust: np.ndarray, moved: np.ndarray) -> np.ndarray:
-        """The motion that most patches agree on. Parts that sit a little off their place are outvoted."""
+        """The motion that the steady patches agree on."""
         response = self._response
         weights, scatter = trust, 0.05
-        for _ in range(3):
+        for _ in range(6):
             weighted = (self._motion * weights[:, None, None]).reshape(-1, 8).T
             stiffness = np.diag(min(scatter, 0.3) / EXPECTED_ERROR_PX**2) * (1 + 8 / self.count)
             step = np.linalg.solve(
                 weighted @ response.reshape(-1, 8) + stiffness, weighted @ pulls.ravel() - stiffness @ moved
             )
             misses = ((pulls - response @ step) ** 2).sum(1)
-            scatter = 2 * np.sort(misses)[len(misses) // 2] + 0.003
-            weights = trust / (1 + misses / scatter)
+            scatter = 4 * np.sort(misses)[int(self._steady_share * len(misses))] + 0.003
+            weights = trust / (1 + misses / scatter) ** 2
         return step
 
     def _as_transform(self, step: np.ndarray) -> np.ndarray:

@@ -52,6 +52,7 @@ class Registrar:
     """Registers captures against one golden image.
 
     `region` marks the board, and `raised` the parts on it, whose place varies. Either may have any resolution.
+    Without `raised`, most landmarks may lie on parts, so the fit follows the few that agree most closely.
     """
 
     def __init__(
@@ -76,7 +77,11 @@ class Registrar:
         coarsest = max(self._level, level_within(golden[0].shape, THUMBNAIL_PIXELS / 3))
         # Every third level is enough: a fit reaches about two pixels, and ends within a tenth of one.
         levels = sorted({coarsest, *range(finest_level, coarsest, 3)}, reverse=True)
-        self._stages = [Patches(golden, level, places) for level in levels if len(places)]
+        self._stages = [
+            Patches(golden, level, places, 1 / 6 if raised is None and level == finest_level else 1 / 2)
+            for level in levels
+            if len(places)
+        ]
         self._guess = Guesser(self._thumbnail, region)
         self._golden = golden
         self._golden_shape = golden[0].shape
