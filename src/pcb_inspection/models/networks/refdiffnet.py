@@ -63,7 +63,12 @@ class RefDiffNet(nn.Module):
             Conv(hidden, hidden, act=relu),
         )
         self.channel_gate = SqueezeExcitation(hidden, reduction=4)
-        self.correction = nn.Sequential(Conv(hidden, hidden, act=relu), nn.Conv2d(hidden, channels, 1), nn.Tanh())
+        self.correction = nn.Sequential(
+            DWConv(hidden, hidden, 3, act=relu),
+            Conv(hidden, hidden, act=relu),
+            nn.Conv2d(hidden, channels, 1),
+            nn.Tanh(),
+        )
         self.spatial_gate = nn.Sequential(CoordinateAttention(hidden), nn.Conv2d(hidden, 1, 3, padding=1), nn.Sigmoid())
         self.alpha = nn.Parameter(torch.tensor(0.2))
 
