@@ -4,12 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .geometry import crop, grow, intersections, map_boxes, pixel_box, sizes
+from .extents import dirt_extent
+from .geometry import crop, grow, intersections, map_boxes, map_points, pixel_box, sizes
 from .golden import Golden, View
+from .labels import DIRT, SHIFT
 from .models import Detector
+from .parts import whole_part
 from .screen.screen import Differences
 from .screen.spots import find_spots
-from .windows import INNER_SHARE, around, cut, pack, tile
+from .twins import Cutter
+from .windows import INNER_SHARE, around, pack, tile
 
 MAX_WINDOWS = 400  # a round
 MAX_WIDER = 50
@@ -38,7 +42,10 @@ class Findings:
 class Search:
     """One board's search, in up to three rounds of windows."""
 
-    def __init__(self, golden: Golden, view: View, detector: Detector, side_px: float, min_score: float) -> None:
+    def __init__(
+        self, golden: Golden, view: View, cutter: Cutter, detector: Detector, side_px: float, min_score: float
+    ) -> None:
+        self._cutter = cutter
         self._golden = golden
         self._view = view
         self._detector = detector
@@ -49,13 +56,14 @@ class Search:
         self._sure_score = max(min_score, detector.spec.min_score)
         self._found = np.zeros((0, 7))  # box, score, class, whether cut
         self._windows = np.zeros((0, 4))
+        self._clear_xyxy = np.zeros((0, 4))
 
     def run(self, differences: Differences, dense: bool) -> Findings:
         if differences.widespread:
             board = np.append(self._in_image(self._golden.box_xyxy), differences.clarity.max())
             return Findings(np.zeros((0, 6)), board[None], self._windows, unfinished=True)
         pieces = find_spots(differences.clarity, differences.cell_px, 1, fringe=FRINGE)
-        pieces_xyxy = self._in_image(pieces.boxes_xyxy)
+        self._clear_xyxy = pieces_xyxy = self._in_image(pieces.boxes_xyxy)
         if differences.by_appearance:  # the verdict is settled, so one look at each place will do for a name
             self._look_at_each(pieces_xyxy)
         else:
@@ -65,6 +73,7 @@ class Search:
             self._look_wider(pieces_xyxy)
 
         found = _once_each(self._found)
+        found[self._on_shifted_parts(found), 4] *= RIVAL_DAMPING
         if not dense:
             found[:, 4] *= self._credence(found[:, :4], differences)
         unnamed = np.column_stack([pieces_xyxy, pieces.strengths])[~self._explained(pieces_xyxy, SURROUNDINGS)]
@@ -101,6 +110,24 @@ class Search:
         windows, owners = pack(again, WIDER * self._side_px, MAX_WIDER)
         self._look(windows, again, owners)
 
+    def _whole(self, box_xyxy: np.ndarray, label: str) -> np.ndarray:
+        """The whole of the defect, where the pixels or the golden's parts show more of it than the network's box."""
+        if label == DIRT:
+            extent = dirt_extent(box_xyxy, self._view, self._cutter, 2**self._golden.level)
+            return box_xyxy if extent is None else extent
+        if label == SHIFT:
+            outlines = map_points(self._view.image_from_golden, self._golden.part_outlines_xy)
+            return whole_part(box_xyxy, np.hstack([outlines.min(1), outlines.max(1)]), self._clear_xyxy)
+        return box_xyxy
+
+    def _on_shifted_parts(self, found: np.ndarray) -> np.ndarray:
+        """Every lead of a shifted part is off its land, which is no further defect."""
+        shifts = np.take(self._detector.spec.labels, found[:, 5].astype(int)) == SHIFT
+        sure = found[shifts & (found[:, 4] >= self._sure_score), :4]
+        return ~shifts & (
+            intersections(found[:, :4], sure).max(1, initial=0) > SAME_COVER * sizes(found[:, :4]).prod(1)
+        )
+
     def _credence(self, boxes_xyxy: np.ndarray, differences: Differences) -> np.ndarray:
         """The network sees one golden board; the screen knows them all. Where it saw only a hint, scores fall."""
         clarity = differences.clarity
@@ -123,13 +150,15 @@ class Search:
         found = [self._found]
         for start in range(0, len(windows_xyxy), BATCH):
             batch = windows_xyxy[start : start + BATCH]
-            detections = self._detector.detect(cut(self._golden, self._view, batch, spec), self._min_score)
+            detections = self._detector.detect(self._cutter.cut(self._view, batch), self._min_score)
             for index, (window, boxes) in enumerate(zip(batch, detections, strict=True), start):
                 if len(boxes):
                     is_cut = (boxes[:, :2].min(1) < RIM_PX) | (boxes[:, 2:4].max(1) > spec.window_px - RIM_PX)
                     xyxy = boxes[:, :4] * (window[2] - window[0]) / spec.window_px + window[[0, 1, 0, 1]]
                     wanted = intersections(xyxy, targets_xyxy[owners == index]).any(1)
                     found.append(np.column_stack([xyxy, boxes[:, 4:], is_cut])[wanted])
+                    for row in found[-1]:
+                        row[:4] = self._whole(row[:4], spec.labels[int(row[5])])
         self._found = np.concatenate(found)
         self._windows = np.concatenate([self._windows, windows_xyxy])
 

@@ -12,6 +12,7 @@ from .geometry import corners, grow, inside, map_points, mask_box, sizes
 from .height import SURFACE_MM, Heights, Leveller
 from .intake import as_golden, checked_color, checked_depth
 from .light import Light, LightMeter
+from .parts import part_outlines
 from .pyramid import Pyramid, full_from_level, to_grey
 from .register import Registrar
 from .result import Reason
@@ -80,6 +81,11 @@ class Golden:
     def box_xyxy(self) -> np.ndarray:
         return np.array(mask_box(self.region), float) * 2**self.level
 
+    @cached_property
+    def part_outlines_xy(self) -> np.ndarray:
+        """The corners (n, 4, 2) of each part. Without depth there are none."""
+        return part_outlines(self.heights, self.image.shape) if self.heights else np.zeros((0, 4, 2))
+
     def register(self, capture: Capture) -> View:
         """Raises CaptureError when nothing about the board can be told from this capture."""
         pyramid = Pyramid(as_golden(checked_color(capture.color), self.image.ndim == 2, self.bilevel))
@@ -106,7 +112,7 @@ class Golden:
     def prepare(self) -> None:
         """Do now what the first registration would have to."""
         self._registrar.prepare()
-        self._meter, self._leveller, self._required_xy, self.outline_xy  # noqa: B018
+        self._meter, self._leveller, self._required_xy, self.outline_xy, self.part_outlines_xy  # noqa: B018
 
     @cached_property
     def _registrar(self) -> Registrar:

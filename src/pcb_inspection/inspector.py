@@ -16,7 +16,8 @@ from .models import load_detector
 from .recipe import Recipe
 from .result import Box, Reason, Result, Verdict
 from .screen.screen import Screen
-from .windows import around, cut, window_side_px
+from .twins import Cutter
+from .windows import around, window_side_px
 
 _log = logging.getLogger(__name__)
 
@@ -42,6 +43,7 @@ class Inspector:
         self._screen = Screen(self._golden, recipe.tolerances, recipe.settings)
         self._screen.prepare()
         self._window_px = window_side_px(self._golden, recipe.settings, self.detector.spec)
+        self._cutter = Cutter(self._golden, recipe.tolerances, self.detector.spec)
         self._identity = recipe.id
 
     def inspect(self, capture: Capture) -> Result:
@@ -66,7 +68,7 @@ class Inspector:
             return []
         view = self._golden.register(capture)
         windows = around(np.array([defect.box_xyxy for defect in defects]), self._window_px)
-        pairs = cut(self._golden, view, windows, self.detector.spec)
+        pairs = self._cutter.cut(view, windows)
         boxes = map(tuple, map_boxes(view.golden_from_image, windows).tolist())
         return list(zip(boxes, pairs.color, *self.detector.enhance(pairs), strict=True))
 
@@ -77,10 +79,10 @@ class Inspector:
         clock.lap("register")
         differences = self._screen.compare(view)
         clock.lap("screen")
-        search = Search(self._golden, view, self.detector, self._window_px, self._min_score)
+        search = Search(self._golden, view, self._cutter, self.detector, self._window_px, self._min_score)
         findings = search.run(differences, self._dense)
         clock.lap("detect")
-        defects = measure(findings, self._golden, view, self.recipe.settings, self.detector.spec)
+        defects = measure(findings, self._golden, view, self._cutter, self.recipe.settings, self.detector.spec)
         clock.lap("measure")
         return Result(
             *judge(defects, findings.unfinished, view.doubts + differences.doubts),

@@ -1,33 +1,34 @@
 """Measure each defect on the raw pixels and heights."""
 
-import cv2
 import numpy as np
 
 from .detect import Findings
-from .geometry import centers, crop, grow, map_boxes, map_points, pixel_box, resizing, sizes, translation
+from .extents import copper_extent
+from .geometry import centers, crop, grow, map_boxes, map_points, pixel_box, resizing, sizes
 from .golden import Golden, View
 from .labels import ANOMALY
 from .models import ModelSpec
 from .result import BoardPose, Box, Defect
 from .settings import Settings
-from .windows import color_pair
-
-MIN_CONTRAST = 12  # grey levels, for an extent to be measured
+from .twins import Cutter
 
 
-def measure(findings: Findings, golden: Golden, view: View, settings: Settings, spec: ModelSpec) -> list[Defect]:
+def measure(
+    findings: Findings, golden: Golden, view: View, cutter: Cutter, settings: Settings, spec: ModelSpec
+) -> list[Defect]:
     """The defects, likeliest first."""
     labels = [spec.labels[int(index)] for index in findings.named[:, 5]] + [ANOMALY] * len(findings.unnamed)
     scores = np.concatenate([findings.named[:, 4], findings.unnamed[:, 4] / (1 + findings.unnamed[:, 4])])
     boxes = np.concatenate([findings.named[:, :4], findings.unnamed[:, :4]])
     boxes = boxes.clip(0, view.pyramid[0].shape[1::-1] * 2)
     extents = boxes.copy()
-    if settings.kind == "bare":
-        for index, label in enumerate(labels[: len(findings.named)]):
-            extent = _extent(boxes[index], golden, view) if settings.mm_per_px or label in spec.box_margin_px else None
-            if extent is not None:
-                extents[index] = extent
-                boxes[index] = _snapped(boxes[index], extent, label, spec)
+    for index, label in enumerate(labels[: len(findings.named)] if settings.kind == "bare" else ()):
+        extent = (
+            copper_extent(boxes[index], view, cutter) if settings.mm_per_px or label in spec.box_margin_px else None
+        )
+        if extent is not None:
+            extents[index] = extent
+            boxes[index] = _snapped(boxes[index], extent, label, spec)
     boxes = boxes.clip(0, view.pyramid[0].shape[1::-1] * 2)
 
     golden_boxes = map_boxes(view.golden_from_image, boxes)
@@ -52,23 +53,6 @@ def measure(findings: Findings, golden: Golden, view: View, settings: Settings, 
 def board_pose(golden: Golden, view: View) -> BoardPose:
     center = map_points(view.image_from_golden, golden.outline_xy.mean(0))
     return BoardPose(_pair(center), view.rotation_deg, view.heights.distance_m if view.heights else None)
-
-
-def _extent(box_xyxy: np.ndarray, golden: Golden, view: View) -> np.ndarray | None:
-    """The box of the largest patch of pixels in this box that differ by over half of the strongest difference."""
-    x1, y1, x2, y2 = pixel_box(box_xyxy, view.pyramid[0].shape)
-    if min(x2 - x1, y2 - y1) < 3:
-        return None
-    gains = view.light.gains_at(map_points(view.golden_from_image, centers(box_xyxy)[None]))[0]
-    difference = cv2.absdiff(*color_pair(golden, view, translation(x1, y1), (x2 - x1, y2 - y1), gains))
-    if difference.ndim == 3:
-        difference = cv2.max(cv2.max(difference[..., 0], difference[..., 1]), difference[..., 2])
-    strongest = int(cv2.blur(difference, (3, 3)).max())
-    _, _, stats, _ = cv2.connectedComponentsWithStats((difference > strongest // 2).view(np.uint8))
-    if strongest < MIN_CONTRAST or len(stats) < 2:
-        return None
-    left, top, width, height, _ = stats[1 + stats[1:, cv2.CC_STAT_AREA].argmax()]
-    return np.array([x1 + left, y1 + top, x1 + left + width, y1 + top + height], float)
 
 
 def _snapped(box_xyxy: np.ndarray, extent_xyxy: np.ndarray, label: str, spec: ModelSpec) -> np.ndarray:

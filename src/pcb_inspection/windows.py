@@ -1,14 +1,11 @@
-"""Choose the squares of a capture that the network looks at, and cut them with their golden twins."""
+"""Choose the squares of a capture that the network looks at."""
 
-import cv2
 import numpy as np
 
-from .geometry import centers, map_points, resizing, sample, scaling, sizes, translation
-from .golden import Golden, View
-from .models import ModelSpec, WindowPairs
-from .pyramid import to_grey
+from .geometry import centers, sizes
+from .golden import Golden
+from .models import ModelSpec
 from .settings import Settings
-from .threads import pool
 
 INNER_SHARE = 0.68  # of a window's side: the rest is context, and room for a box wider than the differing pixels
 UNSCALED_SIDE_PX = {"assembled": 1800, "bare": 3200}  # with no scale, a larger image is taken to be a finer one
@@ -64,35 +61,3 @@ def tile(box_xyxy: np.ndarray, side_px: float) -> tuple[np.ndarray, np.ndarray]:
 def around(boxes_xyxy: np.ndarray, least_side_px: float) -> np.ndarray:
     """A window for each box, zoomed out until the box fits its inner part."""
     return squares(centers(boxes_xyxy), np.maximum(sizes(boxes_xyxy).max(1) / INNER_SHARE, least_side_px))
-
-
-def cut(golden: Golden, view: View, windows_xyxy: np.ndarray, spec: ModelSpec) -> WindowPairs:
-    """The windows lie upright in the capture, so that the boxes found in them do too."""
-    size = (spec.window_px, spec.window_px)
-    gains = view.light.gains_at(map_points(view.golden_from_image, centers(windows_xyxy)))
-
-    def one(window: np.ndarray, gain: np.ndarray) -> list[np.ndarray]:
-        image_from_window = translation(*window[:2]) @ scaling((window[2] - window[0]) / spec.window_px)
-        colors = color_pair(golden, view, image_from_window, size, gain)
-        images = [_with_channels(color, spec.color_channels) for color in colors]
-        if spec.uses_depth and view.heights and golden.heights:
-            to_grid = resizing(golden.image.shape, golden.heights.mm.shape)
-            grid_from_window = to_grid @ view.golden_from_image @ image_from_window
-            images += [sample(heights.mm, grid_from_window, size) for heights in (view.heights, golden.heights)]
-        return images
-
-    return WindowPairs(*map(np.stack, zip(*pool().map(one, windows_xyxy, gains), strict=True)))
-
-
-def color_pair(
-    golden: Golden, view: View, image_from_window: np.ndarray, size_wh: tuple[int, int], gains: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """A piece of the capture under the golden's light, and the same piece of the golden."""
-    color = view.light.matched(view.pyramid.sample(image_from_window, size_wh), gains)
-    return color, golden.pyramid.sample(view.golden_from_image @ image_from_window, size_wh)
-
-
-def _with_channels(image: np.ndarray, channels: int) -> np.ndarray:
-    if channels == 1:
-        return to_grey(image)[..., None]
-    return image if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)

@@ -1,0 +1,44 @@
+"""The parts of a golden board, as far as its height shows them."""
+
+import cv2
+import numpy as np
+
+from .geometry import intersections, map_points, resizing, sizes
+from .height import Heights
+
+RAISED_MM = 0.15
+MIN_AREA_PX = 12  # of the height grid
+MIN_SPAN = 0.7  # of a part's length, for differences to show that it has moved as a whole
+
+
+def part_outlines(heights: Heights, golden_shape: tuple[int, ...]) -> np.ndarray:
+    """The corners (n, 4, 2), in the golden image, of a rectangle round each part with its leads and solder."""
+    raised = cv2.morphologyEx((heights.mm > RAISED_MM).view(np.uint8), cv2.MORPH_CLOSE, None)
+    outlines, _ = cv2.findContours(raised, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    golden_from_grid = resizing(heights.mm.shape, golden_shape)
+    rectangles = [
+        cv2.boxPoints(cv2.minAreaRect(map_points(golden_from_grid, outline[:, 0]).astype(np.float32)))
+        for outline in outlines
+        if cv2.contourArea(outline) >= MIN_AREA_PX
+    ]
+    return np.array(rectangles, float).reshape(-1, 4, 2)
+
+
+def whole_part(call_xyxy: np.ndarray, parts_xyxy: np.ndarray, differences_xyxy: np.ndarray) -> np.ndarray:
+    """A call on one end of a part that differs from end to end, widened to that part. Any other call as it is.
+
+    The middle of a long part looks the same after a slide, so a window that holds one end shows no more.
+    """
+    shared = intersections(call_xyxy[None], parts_xyxy)[0]
+    if shared.max(initial=0) < 0.5 * sizes(call_xyxy).prod():
+        return call_xyxy
+    part = parts_xyxy[shared.argmax()]
+    if shared.max() > 0.5 * sizes(part).prod():
+        return call_xyxy
+    on_part = differences_xyxy[intersections(differences_xyxy, part[None])[:, 0] > 0]
+    spanned = sizes(_hull(np.vstack([call_xyxy, on_part]))) >= MIN_SPAN * sizes(part)
+    return _hull(np.array([call_xyxy, part])) if spanned.all() else call_xyxy
+
+
+def _hull(boxes_xyxy: np.ndarray) -> np.ndarray:
+    return np.concatenate([boxes_xyxy[:, :2].min(0), boxes_xyxy[:, 2:].max(0)])
