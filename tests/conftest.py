@@ -9,6 +9,9 @@ import pytest
 import pcb_inspection
 from pcb_inspection.simulation import CAMERAS, Simulator
 
+# Torch's threads spin while they wait for each other, which is ruinous whenever another process has a core.
+os.environ["OMP_NUM_THREADS"] = "1"
+
 TEACHING_SEEDS = range(1000, 1006)
 
 

@@ -7,9 +7,10 @@ import numpy as np
 from ..geometry import IntBox, crop
 from ..height import Heights
 from .envelope import Envelope, Outliers, Sensor
-from .hints import Tints, risen
+from .hints import risen
 from .relief import Relief
 from .tiles import NOISE_SIGMAS
+from .tints import Tints
 from .tolerances import Range
 
 
@@ -30,7 +31,7 @@ class ColorComparer:
         within_range = (box[0] - x, box[1] - y, box[2] - x, box[3] - y)
         found = self._envelope.outliers(pixels, within_range, judged, sensor)
         if self._tints:
-            found = Outliers.joined([found, self._tints.outliers(pixels, within_range, judged)])
+            found = Outliers.joined([found, self._tints.outliers(pixels, within_range, judged, sensor)])
         return found.moved(x, y)
 
 

@@ -87,15 +87,15 @@ class Envelope:
         if not len(local_xy):
             return Outliers.joined([])
         xy = local_xy + np.array(box[:2], np.int32)
-        picked = _pick(values, local_xy).astype(np.float32)
+        picked = pick(values, local_xy).astype(np.float32)
         unclipped = np.where(picked < sensor.ceiling, picked, np.float32(np.inf))
         ratios = np.ones((2, 1, 1), np.float32)
         if self._relief:
-            on_relief = _pick(self._relief.mask, xy)
+            on_relief = pick(self._relief.mask, xy)
             ratios = np.where(on_relief, self._relief.shading_ratios(sensor.turn_deg)[:, None, None], ratios)
         excess = np.column_stack(
             [
-                np.maximum(_pick(bounds.low, xy) - unclipped * ratio, picked / ratio - _pick(bounds.high, xy)).max(0)
+                np.maximum(pick(bounds.low, xy) - unclipped * ratio, picked / ratio - pick(bounds.high, xy)).max(0)
                 for bounds, ratio in zip((self._tight, self._loose), ratios, strict=True)
             ]
         )
@@ -112,7 +112,7 @@ def points_of(mask: np.ndarray) -> np.ndarray:
     return np.zeros((0, 2), np.int32) if found is None else found.reshape(-1, 2)
 
 
-def _pick(image: np.ndarray, xy: np.ndarray) -> np.ndarray:
+def pick(image: np.ndarray, xy: np.ndarray) -> np.ndarray:
     """The values (channels, n) at whole points."""
     flat = image.reshape(image.shape[0] * image.shape[1], -1)
     return np.ascontiguousarray(flat.take(xy[:, 1] * image.shape[1] + xy[:, 0], axis=0).T)
