@@ -13,7 +13,7 @@ MODELS := $(shell find src/pcb_inspection/models -type f -not -name '*.pyc')
 setup: $(DONE)-interfaces-$(ROS) $(DONE)-models
 
 demo: setup
-	$(BIN)/pcb-inspect line --boards 12 --pictures output/demo
+	$(BIN)/pcb-inspect line --boards 12 --pictures output/demo --records output/demo/records
 
 # A sourced ROS 2 does not search .venv for the interfaces' libraries, and its launch plug-ins refuse a current pytest.
 test: setup

@@ -15,6 +15,12 @@ os.environ["OMP_NUM_THREADS"] = "1"
 TEACHING_SEEDS = range(1000, 1006)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_records(tmp_path_factory):
+    """So that no line that a test starts writes to the user's."""
+    os.environ["XDG_DATA_HOME"] = str(tmp_path_factory.mktemp("data"))
+
+
 @pytest.fixture(scope="session")
 def sim():
     """One small design. Boards of seeds below 1000 are new to `recipe`."""

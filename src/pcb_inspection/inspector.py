@@ -10,12 +10,14 @@ from .capture import Capture
 from .detect import Search
 from .errors import CaptureError, InputError
 from .geometry import map_boxes, sizes
+from .golden import View
 from .judge import judge
 from .measure import board_pose, measure
 from .models import load_detector
 from .recipe import Recipe
 from .result import Box, Reason, Result, Verdict
 from .screen.screen import Screen
+from .serials import read_serial
 from .twins import Cutter
 from .windows import around, window_side_px
 
@@ -48,31 +50,33 @@ class Inspector:
 
     def inspect(self, capture: Capture) -> Result:
         """Never raises: a capture that cannot be inspected gives an `error` result."""
-        clock = _Clock()
+        return self.examine(capture)[0]
+
+    def examine(self, capture: Capture) -> tuple[Result, View | None]:
+        """The result, and the registered capture if the inspection got as far as a search for defects."""
+        clock, view = _Clock(), None
         try:
-            result = self._inspect(capture, clock)
+            result, view = self._inspect(capture, clock)
         except CaptureError as error:
             result = Result(Verdict.ERROR, error.reason, str(error))
         except Exception as error:
             _log.exception("inspection failed")
             result = Result(Verdict.ERROR, Reason.INTERNAL_ERROR, f"{type(error).__name__}: {error}")
         simulated = getattr(capture, "simulated", False)
-        return replace(
-            result, timings_ms=clock.stop(), recipe_id=self._identity, model_id=self.detector.id, simulated=simulated
-        )
+        result = replace(result, recipe_id=self._identity, model_id=self.detector.id, simulated=simulated)
+        return replace(result, timings_ms=clock.stop()), view
 
     def enhanced(self, capture: Capture) -> list[tuple[Box, np.ndarray, np.ndarray, np.ndarray]]:
         """For each defect: its window's box in the golden image, the window, RefDiffNet's output and its gate."""
-        defects = self.inspect(capture).defects
-        if not defects:
+        result, view = self.examine(capture)
+        if not result.defects or not view:
             return []
-        view = self._golden.register(capture)
-        windows = around(np.array([defect.box_xyxy for defect in defects]), self._window_px)
+        windows = around(np.array([defect.box_xyxy for defect in result.defects]), self._window_px)
         pairs = self._cutter.cut(view, windows)
         boxes = map(tuple, map_boxes(view.golden_from_image, windows).tolist())
         return list(zip(boxes, pairs.color, *self.detector.enhance(pairs), strict=True))
 
-    def _inspect(self, capture: Capture, clock: "_Clock") -> Result:
+    def _inspect(self, capture: Capture, clock: "_Clock") -> tuple[Result, View]:
         if not isinstance(capture, Capture):
             raise CaptureError(Reason.BAD_IMAGE, f"pass Capture(color, depth_m), not {type(capture).__name__}")
         view = self._golden.register(capture)
@@ -83,9 +87,11 @@ class Inspector:
         findings = search.run(differences, self._dense)
         clock.lap("detect")
         defects = measure(findings, self._golden, view, self._cutter, self.recipe.settings, self.detector.spec)
+        serial, doubts = self._serial(view)
         clock.lap("measure")
-        return Result(
-            *judge(defects, findings.unfinished, view.doubts + differences.doubts),
+        result = Result(
+            *judge(defects, findings.unfinished, view.doubts + differences.doubts + doubts),
+            serial=serial,
             defects=defects,
             golden_from_image=view.golden_from_image,
             pose=board_pose(self._golden, view),
@@ -93,6 +99,14 @@ class Inspector:
             heat_map=differences.clarity,
             network_share=float(sizes(findings.windows_xyxy).prod(1).sum() / sizes(self._golden.box_xyxy).prod()),
         )
+        return result, view
+
+    def _serial(self, view: View) -> tuple[str, list[CaptureError]]:
+        code_xyxy = self.recipe.settings.code_xyxy
+        try:
+            return read_serial(view, code_xyxy) if code_xyxy else "", []
+        except CaptureError as error:
+            return "", [error]
 
 
 class _Clock:

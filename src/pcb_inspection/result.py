@@ -42,6 +42,7 @@ class Reason(_Text):
     BLURRED = "blurred"
     NOISY = "noisy"
     NO_COLOR = "no_color"
+    NO_SERIAL = "no_serial"
 
     BAD_DEPTH = "bad_depth"
     DEPTH_MISSING = "depth_missing"
@@ -54,6 +55,8 @@ class Reason(_Text):
     QUEUE_FULL = "queue_full"
     NOT_READY = "not_ready"
     TIMEOUT = "timeout"
+    INTERRUPTED = "interrupted"
+    NOT_RECORDED = "not_recorded"
     INTERNAL_ERROR = "internal_error"
 
 
@@ -93,6 +96,7 @@ class Result:
     defects: list[Defect] = field(default_factory=list)
     golden_from_image: np.ndarray | None = None  # 3×3, on pixel centres as in OpenCV; None if no board was found
     pose: BoardPose | None = None
+    serial: str = ""  # from the code on the board, if the recipe has one
     timings_ms: dict[str, float] = field(default_factory=dict)  # by stage, and "total"
     recipe_id: str = ""
     model_id: str = ""

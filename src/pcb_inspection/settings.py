@@ -1,6 +1,8 @@
 """What a user may set in a recipe."""
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from .errors import InputError
 from .labels import Kind
@@ -12,6 +14,15 @@ class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
+def _has_area(box: Box) -> Box:
+    if box[2] <= box[0] or box[3] <= box[1]:
+        raise ValueError(f"{box} is not x1, y1, x2, y2 with x1 < x2 and y1 < y2")
+    return box
+
+
+_BoxWithArea = Annotated[Box, AfterValidator(_has_area)]
+
+
 class Settings(Strict):
     name: str = ""
     kind: Kind
@@ -19,15 +30,14 @@ class Settings(Strict):
     model: str
     color_margin: float = Field(10, ge=2, le=60, description="grey levels allowed beyond the good boards' range")
     height_margin_mm: float = Field(0.04, ge=0.005, le=1, description="height allowed beyond the good boards' range")
-    ignore_xyxy: tuple[Box, ...] = Field((), description="boxes of the golden image that are not inspected")
+    ignore_xyxy: tuple[_BoxWithArea, ...] = Field((), description="boxes of the golden image that are not inspected")
+    code_xyxy: _BoxWithArea | None = Field(None, description="the box of the serial's code, which is read instead")
+    pick_xy: tuple[float, float] | None = Field(None, description="where the robot picks; by default the centre")
+    pick_deg: float = Field(0, ge=-180, le=180, description="the gripper's turn from the board's edge, anticlockwise")
 
-    @field_validator("ignore_xyxy")
-    @classmethod
-    def _boxes_have_area(cls, boxes: tuple[Box, ...]) -> tuple[Box, ...]:
-        for box in boxes:
-            if box[2] <= box[0] or box[3] <= box[1]:
-                raise ValueError(f"{box} is not x1, y1, x2, y2 with x1 < x2 and y1 < y2")
-        return boxes
+    @property
+    def uninspected_xyxy(self) -> tuple[Box, ...]:
+        return self.ignore_xyxy + ((self.code_xyxy,) if self.code_xyxy else ())
 
 
 def checked_settings(**values: object) -> Settings:

@@ -16,6 +16,8 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   msg/InspectionResult.msg
   msg/StageTime.msg
   srv/LoadRecipe.srv
+  srv/Recall.srv
+  srv/ResetCell.srv
   srv/Teach.srv
   DEPENDENCIES builtin_interfaces geometry_msgs std_msgs
 )

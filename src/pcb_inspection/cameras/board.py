@@ -26,6 +26,7 @@ class Frame:
     sent_s: float  # when it was published, by the publisher's clock
     arrived_s: float  # by the clock that time-outs run on
     lost_before: int = 0  # how many messages the transport lost since the one before
+    digest: int = 0  # of some of its bytes
 
     @property
     def stamp_ns(self) -> int:
@@ -40,6 +41,7 @@ class Trigger:
     sent_s: float
     arrived_s: float
     request: Any = None
+    announced_ns: tuple[int, ...] = ()  # when each of its board_id messages was published
 
 
 @dataclass(eq=False)
@@ -50,6 +52,7 @@ class Board:
     trigger: Trigger | None = None
     color: Frame | None = None
     depth: Frame | None = None
+    fault: CaptureError | None = None  # why it cannot be inspected at all
     depth_fault: CaptureError | None = None  # why it has no depth of its own
     infos: dict[str, Any] = field(default_factory=dict)  # the CameraInfos, as color_info and depth_info
 
@@ -71,6 +74,8 @@ class Board:
 
     def capture(self, with_depth: bool = True) -> Capture:
         """Decoded and undistorted, with the depth over the colour's field. Raises CaptureError."""
+        if self.fault:
+            raise CaptureError(self.fault.reason, str(self.fault))
         if not self.color:
             came = "its depth" if self.depth else "its id or trigger" if self.trigger else "the next frame"
             raise CaptureError(Reason.COLOR_MISSING, f"the board's colour image did not come, although {came} did")

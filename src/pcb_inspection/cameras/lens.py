@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from types import SimpleNamespace
 from typing import Any
 
 import cv2
@@ -45,6 +46,23 @@ class Lens:
             )
         return cls(width, height, fx, fy, cx - int(roi.x_offset), cy - int(roi.y_offset), distortion)
 
+    @classmethod
+    def from_yaml(cls, saved: dict[str, Any]) -> "Lens":
+        """From what ROS's camera_calibration saves. Raises ValueError or LookupError."""
+        lens = cls.from_info(
+            SimpleNamespace(
+                width=saved["image_width"],
+                height=saved["image_height"],
+                k=saved["camera_matrix"]["data"],
+                d=saved["distortion_coefficients"]["data"],
+                distortion_model=saved["distortion_model"],
+                roi=SimpleNamespace(x_offset=0, y_offset=0, width=0, height=0),
+            )
+        )
+        if lens is None:
+            raise ValueError("its camera_matrix is zero")
+        return lens
+
     @property
     def matrix(self) -> np.ndarray:
         return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
@@ -72,6 +90,13 @@ class Lens:
         rays = np.column_stack([points_xy, np.ones(len(points_xy))]) @ np.linalg.inv(self.matrix).T
         pixels, _ = cv2.projectPoints(rays, np.zeros(3), np.zeros(3), self.matrix, np.array(self.distortion))
         return pixels.reshape(-1, 2)
+
+    def undistort_points(self, points_xy: np.ndarray) -> np.ndarray:
+        """The inverse of `distort_points`."""
+        points = points_xy.reshape(-1, 1, 2).astype(float)
+        return cv2.undistortPoints(points, self.matrix, np.array(self.distortion), None, None, self.matrix).reshape(
+            -1, 2
+        )
 
     def points_m(self, depth_m: np.ndarray) -> np.ndarray:
         """float32 (H, W, 3) points in the optical frame, from a depth image as this lens took it."""

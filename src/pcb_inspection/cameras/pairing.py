@@ -52,19 +52,31 @@ class Pairer:
     def pending(self) -> bool:
         return bool(self._triggers or self._colors or self._depths)
 
+    def forget(self) -> None:
+        """Forget the times of earlier boards. None may be pending."""
+        self._slot_starts_s = [-math.inf]
+        self._closed.clear()
+        self._last_color_sent_s = -math.inf
+
     def add_trigger(self, trigger: Trigger) -> None:
         insort(self._triggers, trigger, key=lambda other: other.sent_s)
         insort(self._slot_starts_s, trigger.sent_s)
         del self._slot_starts_s[1 : -len(self._triggers) - _REMEMBERED]
 
     def add_color(self, color: Frame) -> None:
-        if any(not old.color and old.depth and old.depth.stamp_ns == color.stamp_ns != 0 for old in self._closed):
+        given_up = any(
+            not old.color and old.depth and old.depth.stamp_ns == color.stamp_ns != 0 for old in self._closed
+        )
+        if given_up or self._is_doubled("color", color) or self._is_overtaken("color", color):
             self.late_frames += 1
         else:
             self._colors.append(color)
 
     def add_depth(self, depth: Frame) -> None:
-        if self.wait_for_depth:
+        awaited = any(color.stamp_ns == depth.stamp_ns != 0 for color in self._colors)
+        if self._is_doubled("depth", depth) or (self._is_overtaken("depth", depth) and not awaited):
+            self.late_frames += 1
+        elif self.wait_for_depth:
             self._depths.append(depth)
         if self.settings.free_running:
             del self._depths[:-_STREAMED_DEPTHS]
@@ -92,6 +104,22 @@ class Pairer:
         depths = [depth for depth in self._depths if depth.arrived_s < overdue_s or self._slot(depth) in slots]
         yield from self._close_without_color(triggers, self._without_spares(depths))
 
+    def _is_doubled(self, stream: str, frame: Frame) -> bool:
+        """The same shot once more. Only while the first still waits can depth be told from depth that is stale."""
+        others = self._depths if stream == "depth" else [*self._colors, *(old.color for old in self._closed)]
+        return any(other and (other.stamp_ns, other.digest) == (frame.stamp_ns, frame.digest) for other in others) and (
+            frame.stamp_ns != 0
+        )
+
+    def _is_overtaken(self, stream: str, frame: Frame) -> bool:
+        """Whether it was taken in the slot of a board that lacks it, and published only after a later board's id."""
+        index = bisect_right(self._slot_starts_s, frame.stamp_ns / 1e9 + self.settings.pair_tolerance_s) - 1
+        slot = self._slot_starts_s[index]
+        if not index or slot >= self._slot(frame) or self.settings.pairing == "trigger":
+            return False
+        frames = [*self.frames(stream), *(getattr(old, stream) for old in self._closed)]
+        return not any(other and self._slot(other) == slot for other in frames)
+
     def _join_triggers(self, until_s: float) -> None:
         """Make one trigger of two that announce one board: a barcode read twice, or a request and its id."""
         for first, second in list(pairwise(self._triggers)):
@@ -100,6 +128,7 @@ class Pairer:
             in_time = self._last_color_sent_s < first.sent_s and second.sent_s <= until_s
             if one_board and in_time and (self.settings.free_running or not frame_between):
                 second.board_id = first.board_id or second.board_id
+                second.announced_ns = first.announced_ns + second.announced_ns
                 second.request = first.request or second.request
                 self._triggers.remove(first)
 

@@ -13,6 +13,7 @@ from ..cameras.board import Board
 from ..cameras.lens import Lens
 from ..capture import Capture
 from ..errors import CaptureError, InputError
+from ..golden import View
 from ..labels import Kind
 from ..recipe import Recipe
 from ..result import Reason, Result, Verdict
@@ -32,6 +33,7 @@ class Inspected:
     capture: Capture | None = None
     lens: Lens | None = None
     timings_ms: dict[str, float] = field(default_factory=dict)  # of what came before the core
+    view: View | None = None
 
 
 @dataclass(eq=False)
@@ -137,7 +139,8 @@ class Station:
                 "queue": 1000 * (started_s - max(frame.arrived_s for frame in board.frames)),
                 "decode": 1000 * (time.monotonic() - started_s),
             }
-            return Inspected(board, inspector.inspect(capture), recipe, capture, board.lens(capture.color), timings_ms)
+            result, view = inspector.examine(capture)
+            return Inspected(board, result, recipe, capture, board.lens(capture.color), timings_ms, view)
         except Exception as error:
             return _failed(board, error, recipe)
 

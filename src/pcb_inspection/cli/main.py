@@ -9,7 +9,7 @@ import click
 
 from ..errors import InputError
 
-COMMANDS = ("line", "teach", "inspect", "simulate", "train", "evaluate")
+COMMANDS = ("line", "teach", "inspect", "simulate", "train", "evaluate", "calibrate")
 
 # Python and click would exit with 1 for both, which to `inspect` means that a board was seen and failed.
 _CRASHED, _INTERRUPTED = 3, 130

@@ -4,6 +4,7 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,15 +21,20 @@ if TYPE_CHECKING:
     from ..recipe import Recipe
 
 
-def _boxes(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> list[Box]:
-    boxes = []
-    for value in values:
-        try:
-            x1, y1, x2, y2 = map(float, re.split(r"[,\s]+", value.strip()))
-        except ValueError:
-            raise click.BadParameter(f"{value!r} is not four numbers, as in 120,80,300,160") from None
-        boxes.append((x1, y1, x2, y2))
-    return boxes
+class _Numbers(click.ParamType):
+    """As many as in `example`, or the word `auto` where that is allowed, which gives True."""
+
+    def __init__(self, example: str, or_auto: bool = False) -> None:
+        self.name, self._or_auto = example, or_auto
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if self._or_auto and value == "auto":
+            return True
+        count = len(self.name.split(","))
+        with suppress(ValueError):
+            if len(numbers := tuple(map(float, re.split(r"[,\s]+", value.strip())))) == count:
+                return numbers
+        raise click.BadParameter(f"{value!r} is not {count} numbers, as {self.name}")
 
 
 @click.command()
@@ -51,10 +57,15 @@ def _boxes(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) 
 @click.option(
     "--ignore",
     multiple=True,
-    metavar="X1,Y1,X2,Y2",
-    callback=_boxes,
+    type=_Numbers("X1,Y1,X2,Y2"),
     help="A box of the first board's image to leave uninspected. Repeat for more.",
 )
+@click.option(
+    "--code", type=_Numbers("X1,Y1,X2,Y2", or_auto=True), help="The box of the code that holds the serial, or `auto`."
+)
+@click.option("--pick", type=_Numbers("X,Y"), help="Where the robot picks.  [default: the board's centre]")
+@click.option("--pick-deg", type=float, help="The gripper's turn from the board's edge, anticlockwise.")
+@click.option("--revert", metavar="REVISION", help="Make an earlier revision the current one, by its number or id.")
 @click.option("--add", is_flag=True, help="Add these good boards to the recipe.")
 @click.option("--variant", is_flag=True, help="Add to the recipe an accepted other look of a part, as on these boards.")
 @click.option("--force", is_flag=True, help="Replace the recipe.")
@@ -64,7 +75,11 @@ def _boxes(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) 
 def command(
     paths: tuple[Path, ...],
     out: Path,
-    ignore: list[Box],
+    ignore: tuple[Box, ...],
+    code: Box | bool | None,
+    pick: tuple[float, float] | None,
+    pick_deg: float | None,
+    revert: str | None,
     add: bool,
     variant: bool,
     force: bool,
@@ -78,23 +93,27 @@ def command(
 ) -> None:
     """Make a recipe from 1 to 50 good boards, or add to one.
 
-    BOARDS are image files, folders of them, or ROS 2 bags. With no BOARDS, --ignore adds boxes to the recipe.
+    BOARDS are image files, folders of them, or ROS 2 bags. With no BOARDS, it changes the recipe's settings.
 
     \b
     pcb-inspect teach good/ --mm-per-px 0.01 -o recipes/psu
     pcb-inspect teach more/ --add -o recipes/psu
     """
-    if not paths and not ignore:
+    picking = {key: value for key, value in (("pick_xy", pick), ("pick_deg", pick_deg)) if value is not None}
+    if not (paths or ignore or code or picking or revert):
         raise click.UsageError("name the good boards: image files, a folder or a bag")
-    changing = add or variant or not paths
+    changing = add or variant or revert or not paths
     if changing and (force or any(value is not None for value in (kind, mm_per_px, model, name))):
         raise click.UsageError("--kind, --mm-per-px, --model, --name and --force are for a new recipe, not for adding")
 
     from ..recipe import Recipe
+    from ..serials import find_code
     from ..teaching import teach_more
 
     if changing:
-        recipe = Recipe.load(out)
+        recipe = Recipe.load(out, revert)
+        if code:
+            recipe = recipe.with_settings(code_xyxy=find_code(recipe.reference) if code is True else code)
         if paths:
             boards = _Boards(paths, recipe.uses_depth, reading)
             with boards:
@@ -103,11 +122,11 @@ def command(
         _check_free(out, force)
         boards = _Boards(paths, not no_depth, reading)
         with boards:
-            recipe = _teach(iter(boards), kind, mm_per_px, model, out.resolve().name if name is None else name)
-    for box in ignore:
-        recipe = recipe.ignoring(box)
-    recipe.save(out)
-    _report(recipe, out, [boards.with_names(note) for note in recipe.notes] if paths else [], as_json)
+            name = out.resolve().name if name is None else name
+            recipe = _teach(iter(boards), kind, mm_per_px, model=model, name=name, code=code or False)
+    recipe = recipe.with_settings(ignore_xyxy=recipe.settings.ignore_xyxy + ignore, **picking)
+    revision = recipe.save(out)
+    _report(recipe, out, revision, [boards.with_names(note) for note in recipe.notes] if paths else [], as_json)
 
 
 def _check_free(out: Path, force: bool) -> None:
@@ -121,16 +140,14 @@ def _check_free(out: Path, force: bool) -> None:
         raise InputError(f"{out} is in use; give --out a new or empty folder")
 
 
-def _teach(
-    captures: Iterator["Capture"], kind: Kind | None, mm_per_px: float | None, model: str | None, name: str
-) -> "Recipe":
+def _teach(captures: Iterator["Capture"], kind: Kind | None, mm_per_px: float | None, **options: Any) -> "Recipe":
     from ..intake import is_bilevel
     from ..teaching import teach
 
     if kind is None and (first := next(captures, None)):
         kind = "bare" if first.depth_m is None and is_bilevel(first.color) else "assembled"
         captures = chain([first], captures)
-    return teach(captures, kind or "assembled", mm_per_px, model=model, name=name)
+    return teach(captures, kind or "assembled", mm_per_px, **options)
 
 
 class _Boards:
@@ -180,14 +197,14 @@ def _check_good_boards(path: Path) -> None:
             )
 
 
-def _report(recipe: "Recipe", out: Path, notes: list[str], as_json: bool) -> None:
+def _report(recipe: "Recipe", out: Path, revision: int, notes: list[str], as_json: bool) -> None:
     if as_json:
         facts = {name: getattr(recipe, name) for name in ("id", "name", "kind", "boards", "uses_depth", "mm_per_px")}
-        echo_json({"recipe": str(out), **facts, "model": recipe.settings.model, "notes": notes})
+        echo_json({"recipe": str(out), "revision": revision, **facts, "model": recipe.settings.model, "notes": notes})
         return
     scale = "no scale" if recipe.mm_per_px is None else f"{recipe.mm_per_px:g} mm/px"
     click.echo(
-        f"Saved {out}: {recipe.kind}, {counted(recipe.boards, 'good board')}, "
+        f"Saved {out}, revision {revision}: {recipe.kind}, {counted(recipe.boards, 'good board')}, "
         f"{'colour and depth' if recipe.uses_depth else 'no depth'}, {scale}, model {recipe.settings.model}."
     )
     for note in notes:

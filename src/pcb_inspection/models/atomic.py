@@ -11,7 +11,13 @@ def write_atomically(path: Path, content: bytes) -> None:
     try:
         with draft.open("wb") as file:
             file.write(content)
+            file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)  # or a power cut could undo this write and keep a later one
+        finally:
+            os.close(folder)
     finally:
         draft.unlink(missing_ok=True)

@@ -1,7 +1,9 @@
-"""A recipe on disk: `recipe.json`, the arrays that it names, and a picture of what is inspected."""
+"""A recipe on disk: `recipe.json`, its earlier revisions, their arrays, and a picture of what is inspected."""
 
+import fcntl
 import hashlib
 import json
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
@@ -21,6 +23,7 @@ from .preview import preview
 FORMAT_VERSION = 1
 MANIFEST_FILE = "recipe.json"
 PREVIEW_FILE = "preview.jpg"
+REVISIONS_FOLDER = "revisions"
 
 
 class Manifest(Strict):
@@ -34,53 +37,102 @@ class Manifest(Strict):
     def arrays_file(self) -> str:
         return f"taught-{self.checksum}.safetensors"
 
+    @property
+    def id(self) -> str:
+        return _identity(self.settings, self.checksum)
+
 
 def identity(settings: Settings, taught: Taught, arrays: Arrays) -> str:
-    digest = hashlib.sha256((settings.model_dump_json() + _checksum(taught, arrays)).encode()).hexdigest()[:12]
-    return f"{settings.name}-{digest}" if settings.name else digest
+    return _identity(settings, _checksum(taught, arrays))
 
 
 def write(
     folder: Path, settings: Settings, notes: tuple[str, ...], taught: Taught, arrays: Arrays, golden: Golden
-) -> None:
+) -> int:
     """The manifest goes last and names its arrays, so a reader finds the old recipe or the new one, never a mix."""
     manifest = Manifest(
         format_version=FORMAT_VERSION, settings=settings, notes=notes, taught=taught, checksum=_checksum(taught, arrays)
     )
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        earlier = list(folder.glob("taught-*.safetensors"))
-        if not earlier and any(not entry.name.startswith(".") for entry in folder.iterdir()):
+        if not any(folder.glob("taught-*.safetensors")) and any(folder.glob("[!.]*")):
             raise InputError(f"{folder} holds other files; save the recipe to a new or empty folder")
-        write_atomically(folder / manifest.arrays_file, save(arrays))
-        write_atomically(folder / PREVIEW_FILE, cv2.imencode(".jpg", preview(golden, settings))[1].tobytes())
-        write_atomically(folder / MANIFEST_FILE, manifest.model_dump_json(indent=2).encode() + b"\n")
-        for path in earlier:
-            if path.name != manifest.arrays_file:
-                path.unlink()
+        with (folder / ".lock").open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            with suppress(InputError):  # what was edited by hand has judged boards too
+                _add_revision(folder, _read_manifest(folder / MANIFEST_FILE))
+            write_atomically(folder / manifest.arrays_file, save(arrays))
+            write_atomically(folder / PREVIEW_FILE, cv2.imencode(".jpg", preview(golden, settings))[1].tobytes())
+            number = _add_revision(folder, manifest)
+            _write_manifest(folder / MANIFEST_FILE, manifest)
     except (OSError, SafetensorError) as error:
         raise InputError(f"the recipe cannot be saved to {folder}: {error}") from error
+    return number
 
 
-def read(folder: Path) -> tuple[Manifest, Arrays]:
-    path = folder / MANIFEST_FILE
-    if not path.is_file():
+def read(folder: Path, revision: int | str | None = None) -> tuple[Manifest, Arrays]:
+    if revision is None and not (folder / MANIFEST_FILE).is_file():
         raise InputError(f"{folder} is not a recipe: it has no {MANIFEST_FILE}. `pcb-inspect teach` makes one")
+    manifest = _read_manifest(folder / MANIFEST_FILE if revision is None else _revision_file(folder, revision))
+    try:
+        arrays = load_file(folder / manifest.arrays_file)
+    except (OSError, ValueError, SafetensorError) as error:
+        raise InputError(f"{folder / manifest.arrays_file} cannot be read: {error}") from error
+    if _checksum(manifest.taught, arrays) != manifest.checksum:
+        raise InputError(f"the recipe in {folder} is damaged: what was taught no longer matches its checksum")
+    return manifest, arrays
+
+
+def revisions(folder: Path) -> dict[int, Path]:
+    """Each saved revision's manifest, by its number, from the oldest."""
+    paths = (folder / REVISIONS_FOLDER).glob("*.json")
+    return dict(sorted((int(path.stem), path) for path in paths if path.stem.isdecimal()))
+
+
+def _revision_file(folder: Path, revision: int | str) -> Path:
+    saved = revisions(folder)
+    if str(revision).isdecimal() and int(revision) in saved:
+        return saved[int(revision)]
+    for path in (folder / MANIFEST_FILE, *reversed(saved.values())):
+        with suppress(InputError):
+            if _read_manifest(path).id == revision:
+                return path
+    raise InputError(f"the recipe in {folder} has no revision {revision}; its last is {max(saved, default='none')}")
+
+
+def _add_revision(folder: Path, manifest: Manifest) -> int:
+    """Unless the last one is the same."""
+    saved = revisions(folder)
+    last = max(saved, default=0)
+    with suppress(InputError):
+        if saved and _read_manifest(saved[last]) == manifest:
+            return last
+    _write_manifest(folder / REVISIONS_FOLDER / f"{last + 1:04d}.json", manifest)
+    return last + 1
+
+
+def _write_manifest(path: Path, manifest: Manifest) -> None:
+    write_atomically(path, manifest.model_dump_json(indent=2).encode() + b"\n")
+
+
+def _read_manifest(path: Path) -> Manifest:
     try:
         values = json.loads(path.read_bytes())
         version = values.get("format_version") if isinstance(values, dict) else None
         if version != FORMAT_VERSION:
             raise ValueError(f"its format_version is {version!r}, and this release reads {FORMAT_VERSION}")
-        manifest = Manifest.model_validate(values)
-        path = folder / manifest.arrays_file
-        arrays = load_file(path)
+        return Manifest.model_validate(values)
     except ValidationError as error:
         raise InputError(f"{path}: {describe(error)}") from error
-    except (OSError, ValueError, SafetensorError) as error:
+    except (OSError, ValueError) as error:
         raise InputError(f"{path} cannot be read: {error}") from error
-    if _checksum(manifest.taught, arrays) != manifest.checksum:
-        raise InputError(f"the recipe in {folder} is damaged: what was taught no longer matches its checksum")
-    return manifest, arrays
+
+
+def _identity(settings: Settings, checksum: str) -> str:
+    # Without the settings that are not in use, so that one added in a later release changes no id.
+    in_use = settings.model_dump_json(exclude_none=True)
+    digest = hashlib.sha256((in_use + checksum).encode()).hexdigest()[:12]
+    return f"{settings.name}-{digest}" if settings.name else digest
 
 
 def _checksum(taught: Taught, arrays: Arrays) -> str:

@@ -14,6 +14,6 @@ def preview(golden: Golden, settings: Settings) -> np.ndarray:
     level = level_within(golden.image.shape, 3_000_000)
     image = golden.pyramid[level]
     judged = cv2.resize(golden.region, image.shape[1::-1], interpolation=cv2.INTER_NEAREST)
-    for box in settings.ignore_xyxy:
+    for box in settings.uninspected_xyxy:
         crop(judged, pixel_box(np.array(box) / 2**level, judged.shape))[:] = 0
     return cv2.copyTo(image, judged, image // 4)

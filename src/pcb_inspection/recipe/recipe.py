@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
-from ..geometry import intersections
+from ..geometry import grow, intersections
 from ..golden import Golden
 from ..labels import Kind
 from ..result import Box
@@ -28,6 +28,7 @@ class Recipe:
     tolerances: Tolerances
     snapshots: tuple[np.ndarray, ...] = ()  # PNG bytes of each good board but the golden, to teach more boards with
     notes: tuple[str, ...] = ()  # what teaching has to tell the user
+    folder: Path | None = None  # where it was loaded from
 
     def __repr__(self) -> str:
         return f"<Recipe {self.name!r}: {self.kind}, taught from {self.boards}>"
@@ -54,6 +55,15 @@ class Recipe:
         return self.reference.outline_xy
 
     @property
+    def pick_axis_xy(self) -> np.ndarray:
+        """The pick point in the golden image, and a point 10 px from it along the gripper's x axis."""
+        sides = np.roll(self.outline_xy, 1, 0) - self.outline_xy
+        across, down = sides[(sides[:, 0] / np.linalg.norm(sides, axis=1)).argmax()]
+        turn = np.arctan2(down, across) - np.radians(self.settings.pick_deg)
+        point_xy = np.array(self.settings.pick_xy or self.outline_xy.mean(0) + 0.5)
+        return point_xy + np.array([[0, 0], [10 * np.cos(turn), 10 * np.sin(turn)]])
+
+    @property
     def uses_depth(self) -> bool:
         return self.reference.heights is not None
 
@@ -68,20 +78,35 @@ class Recipe:
 
     def ignoring(self, box_xyxy: Box) -> Recipe:
         """This recipe, with a box of the golden image left uninspected: a label, a date code, a trimmer."""
-        settings = checked_settings(**{**vars(self.settings), "ignore_xyxy": (*self.settings.ignore_xyxy, box_xyxy)})
-        if not intersections(np.array([box_xyxy], float), self.reference.box_xyxy[None]).any():
-            raise InputError(f"the box {tuple(box_xyxy)} lies off the board, at {self.reference.box_xyxy.tolist()}")
+        return self.with_settings(ignore_xyxy=(*self.settings.ignore_xyxy, box_xyxy))
+
+    def with_settings(self, **values: object) -> Recipe:
+        """This recipe with other settings. Raises InputError for a wrong one, or a place that lies off the board."""
+        settings = checked_settings(**vars(self.settings) | values)
+        places = [*settings.uninspected_xyxy, *([settings.pick_xy] if settings.pick_xy else [])]
+        for place in places:
+            box = np.array([place], float) if len(place) == 4 else grow(np.array([place * 2], float), 0.5)
+            if not intersections(box, self.reference.box_xyxy[None]).any():
+                raise InputError(f"{tuple(place)} lies off the board, which is at {self.reference.box_xyxy.tolist()}")
         return replace(self, settings=settings)
 
-    def save(self, folder: str | Path) -> None:
-        """Write to a new or empty folder, or replace the recipe in one, all or nothing. Raises InputError."""
-        folders.write(Path(folder), self.settings, self.notes, *self._packed(), self.reference)
+    def save(self, folder: str | Path) -> int:
+        """Write to a new or empty folder, or as the next revision of the recipe in one, all or nothing.
+
+        Returns the revision's number. Raises InputError.
+        """
+        return folders.write(Path(folder), self.settings, self.notes, *self._packed(), self.reference)
 
     @staticmethod
-    def load(folder: str | Path) -> Recipe:
-        """Raises InputError when the recipe is missing, damaged, of a newer format, or has a wrong setting."""
-        manifest, arrays = folders.read(Path(folder))
-        return Recipe(manifest.settings, *unpack(manifest.taught, arrays), manifest.notes)
+    def load(folder: str | Path, revision: int | str | None = None) -> Recipe:
+        """The current recipe, or an earlier one by its revision's number or by its `id`.
+
+        Raises InputError when the recipe is missing, damaged, of a newer format, or has a wrong setting.
+        """
+        manifest, arrays = folders.read(Path(folder), revision)
+        recipe = Recipe(manifest.settings, *unpack(manifest.taught, arrays), manifest.notes, Path(folder).resolve())
+        vars(recipe)["id"] = manifest.id  # the arrays have just been hashed
+        return recipe
 
     def _packed(self) -> tuple[Taught, dict[str, np.ndarray]]:
         return pack(self.reference, self.tolerances, self.snapshots)

@@ -27,6 +27,7 @@ from ..teaching import teach
 from .convert import image_message
 from .parameters import declare_and_read
 from .qos import EVERY_MESSAGE
+from .timers import steady_timer
 
 _FRAME_ID = "camera_optical_frame"
 _RESULT_PATIENCE_S = 30.0
@@ -68,7 +69,7 @@ class CameraNode(Node):
         else:
             self._boards = self._replay(open_sources([settings.replay]))
         self.create_subscription(InspectionResult, "result", self._on_result, EVERY_MESSAGE)
-        self._timer = self.create_timer(0.02, self._tick)
+        self._timer = steady_timer(self, 0.02, self._tick)
 
     def _teach(self, simulator: Simulator) -> None:
         count = self._settings.teach_boards

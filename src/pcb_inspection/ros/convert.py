@@ -1,21 +1,14 @@
-"""The core's results and arrays as ROS messages."""
+"""Records and arrays as ROS messages."""
 
 import math
-from collections.abc import Iterable
 
 import numpy as np
+from geometry_msgs import msg as geometry
 from pcb_inspection_msgs.msg import BoardPose, Defect, InspectionResult, StageTime
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
-from ..cameras.lens import Lens
-from ..cell.plane import board_plane
-from ..cell.station import Inspected
-from ..geometry import corners
-from ..result import Box
-from ..result import Defect as FoundDefect
-
-_UNKNOWN = (math.nan, math.nan)
+from ..store.record import Placement, Pose, Record, RecordedDefect
 
 
 def image_message(pixels: np.ndarray, header: Header) -> Image:
@@ -35,68 +28,65 @@ def fill(message: Image, values: np.ndarray) -> None:
     message.data.frombytes(np.ascontiguousarray(values).reshape(-1).view(np.uint8))
 
 
-def result_message(inspected: Inspected, header: Header, sequence: int) -> InspectionResult:
-    result = inspected.result
-    return InspectionResult(
-        header=header,
-        sequence=sequence,
-        board_id=inspected.board.board_id,
-        verdict=result.verdict.value,
-        reason=result.reason.value,
-        message=result.message,
-        defects=[_defect(defect, inspected.lens) for defect in result.defects],
-        pose=_pose(inspected),
-        recipe_name=inspected.recipe.name if inspected.recipe else "",
-        recipe_id=result.recipe_id,
-        model_id=result.model_id,
-        timings=[
-            StageTime(stage=name, ms=float(ms)) for name, ms in (inspected.timings_ms | result.timings_ms).items()
-        ],
-        simulated=result.simulated,
+def header_at(stamp_ns: int, frame_id: str) -> Header:
+    header = Header(frame_id=frame_id)
+    header.stamp.sec, header.stamp.nanosec = divmod(stamp_ns, 10**9)
+    return header
+
+
+def stamp_ns(header: Header) -> int:
+    return int(header.stamp.sec * 10**9 + header.stamp.nanosec)
+
+
+def pose_message(pose: Pose, stamp_ns: int) -> geometry.PoseStamped:
+    message = geometry.PoseStamped(header=header_at(stamp_ns, pose.frame_id))
+    position, turn = message.pose.position, message.pose.orientation
+    position.x, position.y, position.z = pose.position_m
+    turn.x, turn.y, turn.z, turn.w = pose.quaternion_xyzw
+    return message
+
+
+def pose_of(message: geometry.PoseStamped) -> Pose:
+    position, turn = message.pose.position, message.pose.orientation
+    return Pose(
+        frame_id=message.header.frame_id,
+        position_m=(position.x, position.y, position.z),
+        quaternion_xyzw=(turn.x, turn.y, turn.z, turn.w),
     )
 
 
-def _floats(values: Iterable[float]) -> list[float]:
-    return [float(value) for value in values]
+def result_message(record: Record) -> InspectionResult:
+    same = {"id", "previous_id", "station", "sequence", "announced_ns", "seen_ns", "verdict", "reason", "message"}
+    same |= {"recipe_name", "recipe_id", "model_id", "calibration_id", "simulated"}
+    message = InspectionResult(
+        header=header_at(record.stamp_ns, record.frame_id),
+        board_id=record.serial,
+        defects=[_defect(defect) for defect in record.defects],
+        timings=[StageTime(stage=name, ms=ms) for name, ms in record.timings_ms.items()],
+        **record.model_dump(mode="json", include=same),
+    )
+    if record.placement:
+        message.pose = _board_pose(record.placement)
+        if record.placement.pick:
+            message.has_pick_pose, message.pick_pose = True, pose_message(record.placement.pick, record.stamp_ns)
+    return message
 
 
-def _as_published(points_px: np.ndarray, lens: Lens | None) -> np.ndarray:
-    """Undo the undistortion of (N, 2) points on pixel edges."""
-    return lens.distort_points(points_px - 0.5) + 0.5 if lens and lens.distortion else points_px
-
-
-def _box_as_published(box_xyxy: Box, lens: Lens | None) -> list[float]:
-    points_px = _as_published(corners(np.array(box_xyxy)), lens)
-    return _floats([*points_px.min(0), *points_px.max(0)])
-
-
-def _defect(defect: FoundDefect, lens: Lens | None) -> Defect:
+def _defect(defect: RecordedDefect) -> Defect:
     return Defect(
         label=defect.label,
-        score=float(defect.score),
-        box_xyxy=_box_as_published(defect.box_xyxy, lens),
-        golden_box_xyxy=_floats(defect.golden_box_xyxy),
-        center_mm=_floats(defect.center_mm or _UNKNOWN),
-        size_mm=_floats(defect.size_mm or _UNKNOWN),
-        height_change_mm=math.nan if defect.height_change_mm is None else float(defect.height_change_mm),
+        score=defect.score,
+        box_xyxy=defect.box_xyxy,
+        golden_box_xyxy=defect.golden_box_xyxy,
+        center_mm=defect.center_mm or [math.nan] * 2,
+        size_mm=defect.size_mm or [math.nan] * 2,
+        height_change_mm=math.nan if defect.height_change_mm is None else defect.height_change_mm,
+        position_m=defect.position_m or [math.nan] * 3,
     )
 
 
-def _pose(inspected: Inspected) -> BoardPose:
-    pose = inspected.result.pose
-    if pose is None:
-        return BoardPose()
-    center_px = np.array([pose.center_px], float)
-    message = BoardPose(
-        found=True,
-        center_px=_floats(_as_published(center_px, inspected.lens)[0]),
-        rotation_deg=float(pose.rotation_deg),
-    )
-    if plane := board_plane(inspected):
-        message.metric = True
-        position, orientation = message.in_camera.position, message.in_camera.orientation
-        position.x, position.y, position.z = _floats([*plane.locate_m(center_px[0]), plane.z_m])
-        # z points away from the viewer, so anticlockwise in the image is a negative turn about it.
-        half_turn = -math.radians(pose.rotation_deg) / 2
-        orientation.z, orientation.w = math.sin(half_turn), math.cos(half_turn)
+def _board_pose(placement: Placement) -> BoardPose:
+    message = BoardPose(found=True, center_px=placement.center_px, rotation_deg=placement.rotation_deg)
+    if placement.in_camera:
+        message.metric, message.in_camera = True, pose_message(placement.in_camera, 0).pose
     return message

@@ -1,12 +1,15 @@
-"""The inspector's entries in /diagnostics."""
+"""The entries in /diagnostics."""
 
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 
-from .inputs import Inputs
+if TYPE_CHECKING:  # the cell needs none of what they import
+    from ..cell.recorder import Recorder
+    from .inputs import Inputs
 
 
 def status(name: str, level: bytes, message: str, **values: object) -> DiagnosticStatus:
@@ -14,7 +17,15 @@ def status(name: str, level: bytes, message: str, **values: object) -> Diagnosti
     return DiagnosticStatus(name=name, level=level, message=message, hardware_id="pcb_inspection", values=pairs)
 
 
-def input_statuses(inputs: Inputs, node_name: str, silence_s: float) -> list[DiagnosticStatus]:
+def records_status(recorder: "Recorder", node_name: str) -> DiagnosticStatus:
+    level, message = DiagnosticStatus.OK, "writing"
+    if recorder.fault:
+        level, message = DiagnosticStatus.ERROR, f"no board passes, as records cannot be written: {recorder.fault}"
+    counts = {"unwritten": len(recorder.unwritten), "captures_not_kept": recorder.captures.skipped}
+    return status(f"{node_name}: records", level, message, **counts)
+
+
+def input_statuses(inputs: "Inputs", node_name: str, silence_s: float) -> list[DiagnosticStatus]:
     """One for each input. A needed input is in error without a publisher, and warns when it is silent."""
     statuses = []
     for role, streams in inputs.streams.items():

@@ -2,20 +2,23 @@
 
 import math
 import time
+import zlib
 from collections import deque
 from functools import partial
 from typing import Any
 
-from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
 from std_msgs.msg import String
 
-from ..cameras.board import Frame, Trigger
+from ..cameras.board import Board, Frame, Trigger
 from ..cameras.pairing import SETTLE_S, Pairer
 from ..cell.station import Station
+from ..errors import CaptureError
+from ..result import Reason
 from .inspector_settings import InspectorSettings
 from .stream import Stream
+from .timers import steady_timer
 
 # Parameter, without its _topic: the message type, and what the message is to a board.
 _STREAMS = {
@@ -27,6 +30,8 @@ _STREAMS = {
     "depth": (Image, "depth"),
     "points": (PointCloud2, "depth"),
 }
+_CLOCK_STEP_S = 0.05
+_REMEMBERED_IDS = 20_000
 
 
 class Inputs:
@@ -39,7 +44,10 @@ class Inputs:
             )
         self.streams: dict[str, list[Stream]] = {role: [] for _, role in _STREAMS.values()}
         self._recent: deque[tuple[str, int, str]] = deque(maxlen=64)  # role, stamp and topic parameter
-        self._timer = node.create_timer(SETTLE_S / 4, self._poll, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self._heard_ns: deque[int] = deque(maxlen=_REMEMBERED_IDS)
+        self._last_sent_s: dict[str, float] = {}  # by topic parameter
+        self.frames_without_id = 0
+        self._timer = steady_timer(node, SETTLE_S / 4, self._poll)
         for name, (message_type, role) in _STREAMS.items():
             if topic := getattr(settings, f"{name}_topic"):
                 self.streams[role].append(Stream(node, message_type, topic, partial(self._receive, role, name)))
@@ -56,6 +64,17 @@ class Inputs:
         self.pairer.add_trigger(trigger)
         self._timer.reset()
 
+    def has_heard(self, announced_ns: int) -> bool:
+        self._poll()
+        return announced_ns in self._heard_ns
+
+    def write_off(self, board_id: str, announced_ns: int) -> None:
+        """Give its result to a board that was announced while nobody listened here."""
+        self._heard_ns.append(announced_ns)
+        trigger = Trigger(board_id, announced_ns / 1e9, time.monotonic(), announced_ns=(announced_ns,))
+        fault = CaptureError(Reason.INTERRUPTED, "the board came while the inspector was down or out of reach")
+        self._station.submit(Board(self._settings, trigger, fault=fault))
+
     def close(self) -> None:
         """Stop listening, and hand over the boards that were still incomplete."""
         streams = [stream for streams in self.streams.values() for stream in streams]
@@ -69,14 +88,28 @@ class Inputs:
     def _is_published(self, role: str) -> bool:
         return any(stream.publishers for stream in self.streams[role])
 
-    def _receive(self, role: str, name: str, message: Any, sent_s: float, lost_before: int) -> None:
+    def _receive(self, role: str, name: str, message: Any, sent_ns: int, lost_before: int) -> None:
+        sent_s = sent_ns / 1e9
+        if not role.endswith("_info"):
+            self._follow_clock(name, sent_s)
         if role == "board_id":
             self.pairer.expected.add(role)
-            self.add_trigger(Trigger(message.data.strip(), sent_s, time.monotonic()))
+            if sent_ns not in self._heard_ns:
+                self._heard_ns.append(sent_ns)
+                self.add_trigger(Trigger(message.data.strip(), sent_s, time.monotonic(), announced_ns=(sent_ns,)))
         elif role.endswith("_info"):
             self.pairer.infos[role] = message
         else:
-            self._add_frame(role, name, Frame(message, message.header, sent_s, time.monotonic(), lost_before))
+            digest = zlib.crc32(memoryview(message.data)[:: 1 + len(message.data) // 2048].tobytes())
+            self._add_frame(role, name, Frame(message, message.header, sent_s, time.monotonic(), lost_before, digest))
+
+    def _follow_clock(self, name: str, sent_s: float) -> None:
+        """Pairing goes by the times of publication, so it starts afresh when that clock has been set back."""
+        if sent_s < self._last_sent_s.get(name, 0) - _CLOCK_STEP_S:
+            self._submit(math.inf)
+            self.pairer.forget()
+            self._last_sent_s.clear()
+        self._last_sent_s[name] = sent_s
 
     def _add_frame(self, role: str, name: str, frame: Frame) -> None:
         if any((role, frame.stamp_ns) == (r, stamp_ns) and name != other for r, stamp_ns, other in self._recent):
@@ -113,4 +146,7 @@ class Inputs:
 
     def _submit(self, now_s: float) -> None:
         for board in self.pairer.boards(now_s):
-            self._station.submit(board)
+            if board.trigger or not self._settings.require_id:
+                self._station.submit(board)
+            else:
+                self.frames_without_id += 1

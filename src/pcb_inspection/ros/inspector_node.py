@@ -2,26 +2,32 @@
 
 from collections import Counter
 from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from pcb_inspection_msgs.msg import InspectionResult
+from pcb_inspection_msgs.srv import Recall
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.duration import Duration
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from std_msgs.msg import Header
 
 from ..cell.recipes import Changeover
+from ..cell.recorder import Recorder
 from ..cell.station import Inspected, Station
 from ..errors import InputError
+from ..store.database import WRITE_ERRORS, cause
 from . import parameters
 from .convert import result_message
-from .diagnostics import input_statuses, status
+from .diagnostics import input_statuses, records_status, status
 from .inputs import Inputs
 from .inspector_settings import InspectorSettings
 from .qos import RESULTS
 from .requests import Requests
+from .timers import steady_timer
 from .views import Views
 
 HAS_VISION_MSGS = find_spec("vision_msgs") is not None
@@ -45,14 +51,19 @@ class InspectorNode(LifecycleNode):
         self._requests = Requests(self)
         self._verdicts: Counter[str] = Counter()
         self._configured: tuple[InspectorSettings, Station, Inputs] | None = None
+        self._recorder: Recorder | None = None
         self._parts = ExitStack()
         self._fault = ""  # why the last configuration failed
-        self.create_timer(1.0, self._publish_diagnostics)
+        self.create_service(Recall, "recall", self._recall)
+        steady_timer(self, 1.0, self._publish_diagnostics)
 
     def on_configure(self, _: Any) -> TransitionCallbackReturn:
         try:
             settings = parameters.read(self, InspectorSettings)
-            station = Station(Changeover(settings), self._publish)
+            changeover = Changeover(settings)
+            self._recorder = recorder = Recorder(settings, self.get_namespace())
+            self._parts.callback(recorder.close)
+            station = Station(changeover, partial(self._publish, recorder))
             self._parts.callback(station.close, _CLOSING_S)
             inputs = Inputs(self, settings, station)
             self._parts.callback(inputs.close)
@@ -76,7 +87,7 @@ class InspectorNode(LifecycleNode):
     def on_cleanup(self, _: Any) -> TransitionCallbackReturn:
         self._set_active(False)
         self._parts.close()
-        self._configured = None
+        self._configured = self._recorder = None
         return TransitionCallbackReturn.SUCCESS
 
     def on_shutdown(self, state: Any) -> TransitionCallbackReturn:
@@ -97,11 +108,14 @@ class InspectorNode(LifecycleNode):
         reason = "parameters are read when configuring: clean up first. To change the recipe, call load_recipe"
         return SetParametersResult(successful=not self._configured, reason=reason if self._configured else "")
 
-    def _publish(self, inspected: Inspected) -> None:
-        """Called on the station's thread. The verdict goes out before anything is drawn."""
+    def _publish(self, recorder: Recorder, inspected: Inspected) -> None:
+        """Called on the station's thread. The verdict is stored, then goes out, and only then is anything drawn."""
         board = inspected.board
-        header = board.frames[0].header if board.frames else Header(stamp=self.get_clock().now().to_msg())
-        result = result_message(inspected, header, self._verdicts.total() + 1)
+        record = recorder.record(inspected, self._verdicts.total() + 1)
+        inspected.result = replace(
+            inspected.result, verdict=record.verdict, reason=record.reason, message=record.message
+        )
+        result = result_message(record)
         self._results.publish(result)
         self._verdicts[result.verdict] += 1
         if board.trigger and board.trigger.request:
@@ -110,15 +124,38 @@ class InspectorNode(LifecycleNode):
             # An empty list would read as a clean board, so an error has no detections at all.
             if self._detections and self._detections.get_subscription_count() and result.verdict != result.ERROR:
                 self._detections.publish(detections_message(result))
-            self._views.offer(inspected, header)
+            self._views.offer(inspected, result.header)
         except Exception as error:  # the station would answer with a second result
             self.get_logger().error(f"Result {result.sequence} has no detections or views: {error!r}")
 
+    def _recall(self, request: Recall.Request, response: Recall.Response) -> Recall.Response:
+        response.known = True
+        if not (self._configured and self._recorder):
+            return response
+        inputs = self._configured[2]
+        try:
+            records = self._recorder.after(request.after_id) if request.after_id else []
+            response.known, response.results = records is not None, list(map(result_message, records or ()))
+            if records:
+                return response  # some of them may be the overdue boards'
+            for board_id, announced_ns in zip(request.overdue_ids, request.overdue_ns, strict=False):
+                if inputs.has_heard(announced_ns):
+                    continue
+                if self._recorder.has_record(board_id, announced_ns):
+                    response.recorded_ns.append(announced_ns)
+                else:
+                    inputs.write_off(board_id, announced_ns)
+        except WRITE_ERRORS as error:
+            self.get_logger().error(f"The records cannot be read: {cause(error)}", throttle_duration_sec=10)
+        return response
+
     def _publish_diagnostics(self) -> None:
         name = self.get_fully_qualified_name()
-        if self._configured:
+        if self._configured and self._recorder:
             settings, station, inputs = self._configured
+            self._recorder.catch_up()
             statuses = [self._status(name, station, inputs), *input_statuses(inputs, name, settings.color_timeout_s)]
+            statuses.append(records_status(self._recorder, name))
         elif self._fault:
             statuses = [status(name, DiagnosticStatus.ERROR, f"cannot configure: {self._fault}")]
         else:
@@ -138,6 +175,7 @@ class InspectorNode(LifecycleNode):
             recipe=inspector.recipe.name if inspector else "",
             waiting=len(station.waiting),
             late_frames=inputs.pairer.late_frames,
+            frames_without_id=inputs.frames_without_id,
             drawn=self._views.drawn,
             not_drawn=self._views.skipped,
             **self._verdicts,

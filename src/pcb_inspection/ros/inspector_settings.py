@@ -4,10 +4,14 @@ from pydantic import Field
 
 from ..cameras.settings import CameraSettings
 from ..cell.recipes import RecipeSettings
+from ..cell.recorder import RecorderSettings
 
 
-class InspectorSettings(CameraSettings, RecipeSettings):
+class InspectorSettings(CameraSettings, RecipeSettings, RecorderSettings):
     autostart: bool = Field(default=True, description="Configure and activate without a lifecycle manager")
+    require_id: bool = Field(
+        default=False, description="Every board has an id or a goal, so frames without one are strays and get no result"
+    )
     queue_size: int = Field(default=32, ge=1, le=1000, description="Boards that may wait; further ones get queue_full")
     queue_mb: int = Field(
         default=300, ge=1, le=100_000, description="Megabytes of colour frames that may wait, and as many of depth"

@@ -16,13 +16,13 @@ _MOST_LOST = 1000
 
 
 class Stream:
-    """Calls `receive(message, sent_s, lost_before)` once for each message.
+    """Calls `receive(message, sent_ns, lost_before)` once for each message.
 
     A reliable subscription hears no best-effort publisher, and a best-effort one loses large frames that a reliable
     publisher would have sent again. So it subscribes reliably, and best-effort too while such a publisher exists.
     """
 
-    def __init__(self, node: Node, message_type: type, topic: str, receive: Callable[[Any, float, int], None]) -> None:
+    def __init__(self, node: Node, message_type: type, topic: str, receive: Callable[[Any, int, int], None]) -> None:
         self._node, self._type, self._topic, self._receive = node, message_type, topic, receive
         self.new_publisher = False  # set here when one appears, and cleared by whoever wants to know
         self.received = 0
@@ -116,4 +116,4 @@ class Stream:
         self.received += 1
         self.lost += lost
         self._last_arrival_s = time.monotonic()
-        self._receive(message, info["source_timestamp"] / 1e9, lost)
+        self._receive(message, info["source_timestamp"], lost)

@@ -21,6 +21,8 @@ _INSPECTOR_ARGUMENTS = {
     "recipe": "The recipe's folder",
     "recipes": "A folder of recipes, for changeover by name or barcode",
     "device": "Where the networks run: auto, cpu or cuda",
+    "records": "The folder of the records, instead of ~/.local/share/pcb_inspection",
+    "calibration": "The file from pcb-inspect calibrate",
     "color_topic": "Colour images, instead of color/image",
     "depth_topic": "Depth images, instead of depth/image",
     "points_topic": "Point clouds, instead of depth/points",
@@ -32,7 +34,8 @@ ARGUMENTS = {
     "camera": f"sim, external, {', '.join(CAMERA_FILES)}, or a folder or bag to replay. "
     "The default is external once a recipe, a topic or parameters are given, and sim before",
     **_INSPECTOR_ARGUMENTS,
-    "robot": "sim or none. The default is sim with simulated or replayed boards, and none with a real camera",
+    "robot": "sim, external or none. The default is sim with simulated or replayed boards, and none with a real camera",
+    "plc_port": "Serve the Modbus TCP handshake on this port",
     "params": "A parameter file, like config/line.yaml",
     "boards": "Stop after this many boards",
     "pictures": "Save annotated pictures under this folder",
@@ -70,13 +73,19 @@ def plan_line(arguments: Mapping[str, str], settings: Iterable[str] = ()) -> Lin
     has_topics = any(name.endswith("_topic") for name in inspector)
     camera = camera or ("external" if has_recipe or has_topics or own_file else "sim")
     real_camera = camera in ("external", "none", *CAMERA_FILES)
-    robot = _one_of(given, "robot", ("none", "sim") if real_camera else ("sim", "none"))
+    cell = parameters["cell"]
+    usual_robot = str(cell.get("robot", "none" if real_camera else "sim"))
+    robot = _one_of({"robot": usual_robot} | given, "robot", ("sim", "external", "none"))
+    if robot == "external" and not (real_camera and inspector.get("calibration")):
+        raise InputError("robot external needs a calibration, and a real camera. See pcb-inspect calibrate")
     if real_camera:
         del parameters["camera"]
     else:
         parameters["camera"] = _camera_parameters(camera, has_recipe) | parameters["camera"]
-    parameters["cell"]["robot"] = robot
-    if robot == "none":
+    cell |= {"robot": robot} | {name: given[name] for name in ("plc_port",) if name in given}
+    cell |= {name: inspector[name] for name in ("records", "station", "board_id_topic") if name in inspector}
+    cell.setdefault("resume", robot == "external")  # a simulated robot starts with an empty line
+    if robot != "sim":
         del parameters["robot_sim"]
     parameters["console"] |= {name: given[name] for name in ("boards", "pictures") if name in given}
 

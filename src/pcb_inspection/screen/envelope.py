@@ -56,7 +56,7 @@ class Outliers:
         return Outliers(self.xy + np.array([x, y], np.int32), self.weights)
 
     def outside(self, box: IntBox) -> "Outliers":
-        return self.where(np.logical_or(self.xy < box[:2], self.xy >= box[2:]).any(axis=1))
+        return self.where(np.logical_or(self.xy < box[:2], self.xy >= box[2:]).sum(1) > 0)
 
     def where(self, keep: np.ndarray) -> "Outliers":
         return Outliers(self.xy[keep], self.weights[keep])

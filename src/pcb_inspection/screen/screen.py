@@ -60,7 +60,9 @@ class Screen:
         self._limits = np.maximum(self.default_limits, TAUGHT_HEADROOM * tolerances.peaks.max(0, initial=0))
 
         self.judged = golden.region.copy()
-        self._ignored = [pixel_box(np.array(box) / 2**golden.level, self.judged.shape) for box in settings.ignore_xyxy]
+        self._ignored = [
+            pixel_box(np.array(box) / 2**golden.level, self.judged.shape) for box in settings.uninspected_xyxy
+        ]
         for box in self._ignored:
             crop(self.judged, box)[:] = 0
         self._area_px = max(cv2.countNonZero(self.judged), 1)

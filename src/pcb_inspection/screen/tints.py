@@ -10,7 +10,7 @@ from .relief import SHADING
 
 GREY = 128
 MARGIN_SHARE = 0.8  # of the margin on one channel
-HINT_PX = 1
+_WEIGHTS = np.array([4, 1, 1.01], np.float32)  # as in Outliers: it covers four pixels, and one earns a look
 
 # Half of how far each channel lies above the mean of the other two.
 _TINT_FROM_BGR = np.column_stack([0.75 * np.eye(3) - 0.25, np.full(3, GREY)])
@@ -43,7 +43,7 @@ class Tints:
         values = pick(tints, half_xy).astype(np.float32)
         excess = np.maximum(pick(self._low, half_xy + first_xy) - values, values - pick(self._high, half_xy + first_xy))
         excess = excess.max(0) - max(MARGIN_SHARE * sensor.margin - self._margin, 0)
-        weights = np.minimum(1 + excess / self._margin, MAX_WEIGHT)[:, None] * np.float32([4, 1, 1.01 / HINT_PX])
+        weights = np.minimum(1 + excess / self._margin, MAX_WEIGHT)[:, None] * _WEIGHTS
         return Outliers(xy, weights).where((excess > 0) & (judged[xy[:, 1], xy[:, 0]] > 0)).moved(*box[:2])
 
 

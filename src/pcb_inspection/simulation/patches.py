@@ -40,7 +40,7 @@ def lay_patch(label: str, size_px: int, drawn: bool, with_artwork: bool, chance:
         pin = chance.choice(subject.neighbours) if label == "solder_bridging" else chance.randrange(len(subject.pins))
         focus = subject.pins[pin].center
     elif label == "dirt" and chance.happens(0.6):  # it is hardest to tell from a glint on leads and solder
-        focus = chance.choice([*subject.lands, *subject.shapes]).center + chance.scatter(0.15)
+        focus = chance.choice([*subject.lands, *subject.pins, *subject.body]).center + chance.scatter(0.15)
     elif label == "dirt":
         focus = chance.point(subject.size + (3 + 3j))
 

@@ -1,6 +1,6 @@
 """Set tolerances and limits by leaving one board out, and set aside a board that differs from the rest."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -50,7 +50,7 @@ def learn(
     notes: list[str] = []
     while True:
         population = Population(shelf, earlier)
-        tried = shelf if earlier or len(shelf) > 1 else []
+        tried: Iterable[Board] = shelf if earlier or len(shelf) > 1 else []
         trials = [_trial(Screen(golden, population.tolerances(without=board), settings), board) for board in tried]
         varied = bool(earlier and earlier.appearance) or _varied(golden, settings, shelf, trials)
         peaks = np.vstack([known, *(trial.peaks for trial in trials)])

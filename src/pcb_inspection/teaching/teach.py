@@ -11,8 +11,10 @@ from ..golden import RIM_SHARE, Golden, View
 from ..labels import Kind
 from ..models import SHIPPED_MODELS, load_spec
 from ..recipe import Recipe
+from ..result import Box
 from ..screen.screen import Screen
 from ..screen.snapshots import Framing
+from ..serials import find_code, read_serial
 from ..settings import checked_settings
 from .boards import Shelf, aligned, checked_view, encoded
 from .golden_board import golden_from, with_other_board
@@ -31,18 +33,23 @@ def teach(
     *,
     model: str | Path | None = None,
     name: str = "",
+    code: Box | bool = False,
 ) -> Recipe:
     """Make a recipe from 1 to 50 good boards. The first sets the golden frame, and whether depth is used.
 
     `captures` is read one at a time, so a generator keeps memory flat. `model` is a shipped model's name or a model
-    folder. Raises InputError that names the board or the setting at fault.
+    folder. `code` is the box of a code that holds each board's serial, or True to find it. Raises InputError that names
+    the board or the setting at fault.
     """
     settings = checked_settings(name=name, kind=kind, mm_per_px=mm_per_px, model="")
     numbered = _numbered(captures, MAX_BOARDS)
     golden = golden_from(next(numbered)[1], kind)
-    settings = settings.model_copy(
-        update={"model": _model_for(golden, kind, model), "color_margin": COLOR_MARGINS[kind]}
+    chosen = {"model": _model_for(golden, kind, model), "color_margin": COLOR_MARGINS[kind]}
+    settings = checked_settings(
+        **vars(settings) | chosen | {"code_xyxy": find_code(golden) if code is True else code or None}
     )
+    if settings.code_xyxy:
+        read_serial(golden.own_view(), settings.code_xyxy)
 
     understudies: dict[int, View] = {}
     with closing(Shelf()) as shelf:

@@ -7,3 +7,4 @@ float32[4] golden_box_xyxy  # the same place in the recipe's golden image
 float32[2] center_mm        # from the golden image's top left corner, x to the right and y down
 float32[2] size_mm          # width and height
 float32 height_change_mm    # against the golden board, positive upwards
+float64[3] position_m       # in the frame of pick_pose; NaN without a calibration

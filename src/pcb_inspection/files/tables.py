@@ -1,0 +1,63 @@
+"""Tables as spreadsheets save them and people type them."""
+
+import csv
+import json
+import math
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import InputError
+
+MAX_BYTES = 20_000_000
+_SEPARATORS = ",;\t|"
+
+
+@dataclass(frozen=True)
+class Row:
+    """Its cells by heading, in lower case with `_` between words: `X (mm)` is `x_mm`."""
+
+    path: Path
+    line: int
+    cells: dict[str, str]
+
+    def number(self, heading: str) -> float:
+        text = self.cells.get(heading, "")
+        try:
+            if math.isfinite(value := float(text.replace(",", ".").replace("−", "-"))):
+                return value
+        except ValueError:
+            pass
+        raise InputError(f"{self.path}:{self.line}: {heading} is {text!r}, not a number")
+
+
+def read_table(path: Path, headings: Collection[str]) -> list[Row]:
+    """The rows below the first line that has these headings, but for empty ones and `#` comments."""
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is over {MAX_BYTES // 10**6} MB")
+    data = path.read_bytes()
+    lines = data.decode(json.detect_encoding(data), "replace").replace("\0", "").splitlines()
+    for first, line in enumerate(lines):
+        separator = max(_SEPARATORS, key=line.count)
+        names = ["_".join(re.findall(r"[^\W_]+", cell.lower())) for cell in line.split(separator)]
+        if set(headings) <= set(names):
+            return _rows(path, names, lines[first + 1 :], first + 1, separator)
+    raise InputError(f"{path} has no line with the headings {', '.join(headings)}")
+
+
+def _rows(path: Path, names: list[str], lines: list[str], lines_above: int, separator: str) -> list[Row]:
+    if twice := {name for name in names if name and names.count(name) > 1}:
+        raise InputError(f"{path}:{lines_above}: there are two columns {twice.pop()}")
+    rows = []
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    try:
+        for cells in ([cell.strip(" \t\xa0\x1a") for cell in row] for row in reader):
+            line = lines_above + reader.line_num
+            if any(cells) and not cells[0].startswith("#"):
+                if any(cells[len(names) :]):
+                    raise InputError(f"{path}:{line}: there are more cells than headings. Is a comma a decimal point?")
+                rows.append(Row(path, line, dict(zip(names, cells, strict=False))))
+    except csv.Error as error:
+        raise InputError(f"{path}:{lines_above + reader.line_num}: {error}") from error
+    return rows

@@ -1,0 +1,94 @@
+"""Whole captures, kept beside the records within a budget of disk space."""
+
+import logging
+import shutil
+import threading
+from collections import deque
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from urllib.parse import quote
+
+from ..capture import Capture
+from ..files import read_capture, write_capture
+
+_COLOR_FILE = "board.bmp"  # compressing a full frame would take ten times as long as inspecting it
+_DEPTH_FILE = "board_depth.tiff"
+_MOST_BEHIND = 2  # each holds a full frame
+_RESERVED_SHARE = 0.05  # of the disk, for the records,
+_RESERVED_BYTES = 2 * 10**9  # but no more than this
+
+_log = logging.getLogger(__name__)
+
+
+def capture_folder(records: Path, station: str, board_id: str = "") -> Path:
+    return records / "captures" / f"station-{quote(station, safe='')}" / board_id
+
+
+def read_kept(records: Path, station: str, board_id: str) -> Capture | None:
+    """None if it was not kept, or has been pruned. Raises CaptureError."""
+    folder = capture_folder(records, station, board_id)
+    if not folder.is_dir():
+        return None
+    return read_capture(folder / _COLOR_FILE, folder / _DEPTH_FILE if (folder / _DEPTH_FILE).exists() else None)
+
+
+class Captures:
+    """Writes on a thread of its own, and removes the oldest to make room. It never touches a record."""
+
+    def __init__(self, records: Path, station: str, budget_bytes: float) -> None:
+        self._records, self._folder = records, capture_folder(records, station)
+        self._budget_bytes = budget_bytes
+        self._draft = self._folder / ".draft"
+        self._kept = deque((folder, _bytes_in(folder)) for folder in sorted(self._folder.glob("[0-9a-f]*")))
+        self._kept_bytes = sum(size for _, size in self._kept)
+        self._pruning = threading.Lock()
+        self._thread = ThreadPoolExecutor(1, "captures")
+        self._room = threading.Semaphore(_MOST_BEHIND)
+        self.skipped = 0
+
+    def keep(self, board_id: str, capture: Capture) -> None:
+        """Returns at once. A capture is skipped when the disk is too slow or too full for it."""
+        if self._room.acquire(blocking=False):
+            self._thread.submit(self._write, board_id, capture)
+        else:
+            self.skipped += 1
+
+    def make_room(self, size_bytes: int = 0) -> bool:
+        """Whether that much now fits, both in the budget and on the disk."""
+        with self._pruning:
+            while not (fits := self._fits(size_bytes)) and self._kept and size_bytes <= self._budget_bytes:
+                folder, freed_bytes = self._kept.popleft()
+                shutil.rmtree(folder, ignore_errors=True)
+                self._kept_bytes -= freed_bytes
+            return fits
+
+    def close(self) -> None:
+        self._thread.shutdown()
+
+    def _fits(self, size_bytes: int) -> bool:
+        disk = shutil.disk_usage(self._records)
+        reserve = min(_RESERVED_SHARE * disk.total, _RESERVED_BYTES)
+        return self._kept_bytes + size_bytes <= self._budget_bytes and size_bytes + reserve <= disk.free
+
+    def _write(self, board_id: str, capture: Capture) -> None:
+        try:
+            if not self.make_room(capture.color.nbytes + (0 if capture.depth_m is None else capture.depth_m.nbytes)):
+                self.skipped += 1
+                return
+            shutil.rmtree(self._draft, ignore_errors=True)
+            self._draft.mkdir(parents=True)
+            write_capture(capture, self._draft / _COLOR_FILE)
+            folder = self._draft.rename(self._folder / board_id)
+            with self._pruning:
+                self._kept.append((folder, _bytes_in(folder)))
+                self._kept_bytes += self._kept[-1][1]
+        except OSError as error:
+            self.skipped += 1
+            shutil.rmtree(self._draft, ignore_errors=True)
+            _log.warning("The capture of board %s was not kept: %s", board_id, error)
+        finally:
+            self._room.release()
+
+
+def _bytes_in(folder: Path) -> int:
+    return sum(file.stat().st_size for file in folder.glob("*"))

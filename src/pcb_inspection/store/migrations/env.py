@@ -1,0 +1,6 @@
+"""Alembic runs this with the connection that `database.migrate` gave it."""
+
+from alembic import context
+
+context.configure(connection=context.config.attributes["connection"])
+context.run_migrations()
