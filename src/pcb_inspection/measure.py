@@ -12,6 +12,8 @@ from .result import BoardPose, Box, Defect
 from .settings import Settings
 from .twins import Cutter
 
+SNAP_PX = 1.25
+
 
 def measure(
     findings: Findings, golden: Golden, view: View, cutter: Cutter, settings: Settings, spec: ModelSpec
@@ -22,13 +24,11 @@ def measure(
     boxes = np.concatenate([findings.named[:, :4], findings.unnamed[:, :4]])
     boxes = boxes.clip(0, view.pyramid[0].shape[1::-1] * 2)
     extents = boxes.copy()
-    for index, label in enumerate(labels[: len(findings.named)] if settings.kind == "bare" else ()):
-        extent = (
-            copper_extent(boxes[index], view, cutter) if settings.mm_per_px or label in spec.box_margin_px else None
-        )
-        if extent is not None:
-            extents[index] = extent
-            boxes[index] = _snapped(boxes[index], extent, label, spec)
+    if settings.kind == "bare" and (settings.mm_per_px or spec.box_margin_px):
+        for index in range(len(findings.named)):
+            if (extent := copper_extent(boxes[index], view, cutter)) is not None:
+                extents[index] = extent
+                boxes[index] = _snapped(boxes[index], extent, spec)
     boxes = boxes.clip(0, view.pyramid[0].shape[1::-1] * 2)
 
     golden_boxes = map_boxes(view.golden_from_image, boxes)
@@ -55,13 +55,13 @@ def board_pose(golden: Golden, view: View) -> BoardPose:
     return BoardPose(_pair(center), view.rotation_deg, view.heights.distance_m if view.heights else None)
 
 
-def _snapped(box_xyxy: np.ndarray, extent_xyxy: np.ndarray, label: str, spec: ModelSpec) -> np.ndarray:
-    """The extent with the model's margin, unless it is so far from the network's box as to be something else's."""
-    margin_px = spec.box_margin_px.get(label)
-    if margin_px is None:
-        return box_xyxy
-    snapped = grow(extent_xyxy, margin_px) + spec.box_offset_px
-    return snapped if np.abs(snapped - box_xyxy).max() <= max(3, 0.5 * margin_px) else box_xyxy
+def _snapped(box_xyxy: np.ndarray, extent_xyxy: np.ndarray, spec: ModelSpec) -> np.ndarray:
+    """Each side moves to the extent plus the model's margin, if the network put it nearly there.
+
+    Where the network did not, the defect may go on out of sight, as a spur does into its track.
+    """
+    snapped = grow(extent_xyxy, spec.box_margin_px) + spec.box_offset_px
+    return np.where(np.abs(snapped - box_xyxy) <= SNAP_PX, snapped, box_xyxy) if spec.box_margin_px else box_xyxy
 
 
 def _height_change_mm(golden_xyxy: np.ndarray, golden: Golden, view: View) -> float | None:

@@ -40,13 +40,13 @@ def extent(mask):
 
 
 def test_a_margin_is_fitted_only_where_boxes_keep_one():
-    assert fit_box_convention([blot()] * 30) == BoxConvention({"spurious_copper": 9.5}, -0.5)
+    assert fit_box_convention([blot()] * 30) == BoxConvention(9.5, -0.5)
     loose = [blot(margins) for margins in np.random.default_rng(0).integers(2, 20, (30, 4))]
     assert fit_box_convention(loose) == BoxConvention()
 
 
 def test_the_margin_is_the_same_at_every_zoom():
-    source, rng = blot_windows(BoxConvention({"spurious_copper": 9.5}, -0.5)), np.random.default_rng(0)
+    source, rng = blot_windows(BoxConvention(9.5, -0.5)), np.random.default_rng(0)
     windows = [source(rng) for _ in range(200)]
     assert 30 < sum(not window.labels for window in windows) < 100
     for window in windows:
@@ -68,7 +68,7 @@ def test_turned_boxes_stay_centred_on_their_defect():
 
 
 def test_swapping_copper_and_substrate_swaps_the_name_and_painted_copper_is_lighter():
-    source = painted(with_etching(blot_windows(BoxConvention({"spurious_copper": 9.5}, -0.5)), BARE_LABELS[:6]))
+    source = painted(with_etching(blot_windows(BoxConvention(9.5, -0.5)), BARE_LABELS[:6]))
     rng = np.random.default_rng(0)
     windows = [window for window in (source(rng) for _ in range(60)) if window.labels]
     assert {window.labels[0] for window in windows} == {"spurious_copper", "pin_hole"}

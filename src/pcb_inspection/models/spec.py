@@ -39,7 +39,7 @@ class Architecture(BaseModel):
 
 
 class ModelSpec(BaseModel):
-    """A box of a label in `box_margin_px` is the defect's extent, grown by that margin and moved by `box_offset_px`.
+    """With a `box_margin_px`, a box is the defect's extent, grown by that margin and moved by `box_offset_px`.
 
     The offset applies to x and y alike. It is -0.5 where the labels name their last pixel instead of the edge after it.
     """
@@ -53,9 +53,10 @@ class ModelSpec(BaseModel):
     color_channels: Literal[1, 3] = 3
     mm_per_px: float | None = Field(default=None, gt=0, description="The scale that the model was trained around")
     min_score: float = Field(default=0.4, gt=0, lt=1)
-    box_margin_px: dict[str, float] = {}
+    box_margin_px: float = Field(default=0.0, ge=0)
     box_offset_px: float = 0.0
     architecture: Architecture = Architecture()
+    weights_sha256: str = ""
 
     @property
     def uses_depth(self) -> bool:
@@ -91,9 +92,11 @@ def describe(error: ValidationError) -> str:
 
 
 def content_hash(folder: Path, spec: ModelSpec) -> str:
-    """Changes whenever the weights or a setting do."""
+    """Changes whenever the weights or a setting do. Raises InputError if the weights are not those that were saved."""
     try:
         weights = (folder / WEIGHTS_FILE).read_bytes()
     except OSError as error:
         raise InputError(f"{folder / WEIGHTS_FILE} cannot be read: {error}") from error
-    return hashlib.sha256(spec.model_dump_json().encode() + weights).hexdigest()[:12]
+    if hashlib.sha256(weights).hexdigest() != spec.weights_sha256:
+        raise InputError(f"{folder / WEIGHTS_FILE} is damaged: it does not match the checksum in {SPEC_FILE}")
+    return hashlib.sha256(spec.model_dump_json().encode()).hexdigest()[:12]

@@ -1,5 +1,6 @@
 """Networks to and from model folders. Weights are safetensors, so loading one runs no code."""
 
+import hashlib
 from pathlib import Path
 
 from safetensors import SafetensorError
@@ -17,7 +18,9 @@ def save_model(folder: Path, spec: ModelSpec, network: PairNetwork) -> None:
         name: (tensor.half() if tensor.ndim == 4 else tensor).cpu().contiguous()
         for name, tensor in network.state_dict().items()
     }
-    write_atomically(folder / WEIGHTS_FILE, save(tensors))
+    weights = save(tensors)
+    spec = spec.model_copy(update={"weights_sha256": hashlib.sha256(weights).hexdigest()})
+    write_atomically(folder / WEIGHTS_FILE, weights)
     write_atomically(folder / SPEC_FILE, (spec.model_dump_json(indent=2) + "\n").encode())
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -16,31 +16,26 @@ MIN_CONTRAST = 20
 
 @dataclass(frozen=True)
 class BoxConvention:
-    """The fields of `ModelSpec` of the same names. Empty where boxes were drawn freely."""
+    """The fields of `ModelSpec` of the same names. Zero where boxes were drawn freely."""
 
-    margin_px: dict[str, float] = field(default_factory=dict)
+    margin_px: float = 0.0
     offset_px: float = 0.0
-
-    @property
-    def common_margin_px(self) -> float:
-        return min(self.margin_px.values(), default=0.0)
 
 
 def fit_box_convention(pairs: Iterable[AlignedPair]) -> BoxConvention:
-    """A label has a margin when most of its boxes keep it on all four sides, to a pixel."""
+    """There is a margin when most boxes of some label keep it on all four sides, to a pixel."""
     gaps_by_label = defaultdict(list)
     for pair in pairs:
         for box, label in zip(pair.boxes_xyxy, pair.labels, strict=True):
             gaps_by_label[label].append(_gaps_px(pair, box))
-    margins, offsets = {}, []
-    for label, rows in gaps_by_label.items():
+    found = []
+    for rows in gaps_by_label.values():
         gaps = np.array(rows)
         before, after = np.median(gaps[:, :2]), np.median(gaps[:, 2:])
         agreeing = (np.abs(gaps - [before, before, after, after]) <= 1).all(1)
         if len(gaps) >= MIN_BOXES and agreeing.mean() >= MIN_AGREEING_SHARE and min(before, after) > 0:
-            margins[label] = float(before + after) / 2
-            offsets.append((after - before) / 2)
-    return BoxConvention(dict(sorted(margins.items())), float(np.median(offsets)) if offsets else 0.0)
+            found.append((float(before + after) / 2, float(after - before) / 2))
+    return BoxConvention(*min(found, default=()))
 
 
 def _gaps_px(pair: AlignedPair, box_xyxy: np.ndarray) -> tuple[float, ...]:

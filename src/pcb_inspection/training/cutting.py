@@ -92,7 +92,7 @@ class SceneWindows:
 
     def _boxes(self, pair: AlignedPair, linear: np.ndarray, corner_xy: np.ndarray) -> tuple[np.ndarray, list[str]]:
         boxes = pair.boxes_xyxy - self._convention.offset_px
-        margin_px = self._convention.common_margin_px
+        margin_px = self._convention.margin_px
         inverse = np.linalg.inv(linear)
         centers = ((boxes[:, :2] + boxes[:, 2:]) / 2 - corner_xy) @ inverse.T
         # A turned box is the box round its inscribed ellipse: the one round its corners would be too loose.

@@ -17,6 +17,7 @@ from . import BAD_MODEL_STATUS
 
 MAX_STREAMS = 8  # a board seldom has more windows, and each stream costs memory and start-up time
 MODEL_FILE = "model.xml"
+CHECKSUM_FILE = "sha256"
 
 
 class CpuRuntime:
@@ -60,13 +61,20 @@ class CpuRuntime:
 def _converted(core: ov.Core, folder: Path, digest: str) -> ov.Model:
     """From the cache if it is there and sound. A cache that cannot be written costs only time."""
     entry = _cache_entry(digest)
-    with suppress(RuntimeError):
-        return core.read_model(entry / MODEL_FILE)
+    with suppress(OSError):
+        if (entry / CHECKSUM_FILE).read_bytes() == _checksum(entry):
+            return core.read_model(entry / MODEL_FILE)
     with tempfile.TemporaryDirectory() as scratch:
         _convert_in_subprocess(folder, Path(scratch))
         with suppress(OSError):
+            (Path(scratch) / CHECKSUM_FILE).write_bytes(_checksum(Path(scratch)))
             _publish(Path(scratch), entry)
         return core.read_model(Path(scratch) / MODEL_FILE)
+
+
+def _checksum(entry: Path) -> bytes:
+    """OpenVINO would run damaged weights without a word."""
+    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(entry.glob("model.*")))).hexdigest().encode()
 
 
 def _cache_entry(digest: str) -> Path:
