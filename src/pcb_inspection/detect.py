@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .extents import dirt_extent
-from .geometry import crop, grow, intersections, map_boxes, map_points, pixel_box, sizes
+from .geometry import corners, crop, grow, inside, intersections, map_boxes, map_points, pixel_box, sizes
 from .golden import Golden, View
 from .labels import DIRT, SHIFT
 from .models import Detector
@@ -26,6 +26,7 @@ SAME_COVER = 0.8  # of the smaller box
 RIVAL_DAMPING = 0.3  # on the score of a second name for one defect
 HINT_CREDENCE = 0.55
 TRUSTED_CLARITY = 0.12
+TRUSTED_AT_FRAME = 2.5
 SURROUNDINGS = 0.15  # of a defect's size: its shadow and its solder differ too
 
 
@@ -132,8 +133,12 @@ class Search:
         """The network sees one golden board; the screen knows them all. Where it saw only a hint, scores fall."""
         clarity = differences.clarity
         cells = map_boxes(self._view.golden_from_image, boxes_xyxy) / differences.cell_px
-        strongest = [crop(clarity, pixel_box(box, clarity.shape)).max(initial=0) for box in cells]
-        return np.interp(strongest, [0, TRUSTED_CLARITY], [HINT_CREDENCE, 1])
+        strongest = np.array([crop(clarity, pixel_box(box, clarity.shape)).max(initial=0) for box in cells])
+        # Beyond its frame an image repeats its last pixels, which stretches a sliver there into a large difference.
+        in_frame = inside(corners(cells * differences.cell_px), self._golden.image.shape).all(1)
+        in_frame &= inside(corners(boxes_xyxy), self._view.pyramid[0].shape).all(1)
+        trusted = np.where(in_frame, TRUSTED_CLARITY, TRUSTED_AT_FRAME)
+        return np.interp(strongest / trusted, [0, 1], [HINT_CREDENCE, 1])
 
     def _in_image(self, golden_xyxy: np.ndarray) -> np.ndarray:
         return map_boxes(self._view.image_from_golden, golden_xyxy)

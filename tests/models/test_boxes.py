@@ -19,9 +19,9 @@ def test_a_lone_box_comes_back_without_its_pad():
     assert found.dtype == np.float32
 
 
-def test_a_defect_gets_one_name_and_close_boxes_vote():
-    (found,) = suppress(window([10, 10, 50, 50, 0.3, 0, 0], [13, 10, 53, 50, 0, 0, 0.6]), 0.2)
-    np.testing.assert_allclose(found, [[12, 10, 52, 50, 0.6, 2]], atol=1e-5)
+def test_close_boxes_of_one_label_vote_and_another_label_stays():
+    (found,) = suppress(window([10, 10, 50, 50, 0.25, 0, 0.3], [13, 10, 53, 50, 0, 0, 0.6]), 0.2)
+    np.testing.assert_allclose(found, [[12, 10, 52, 50, 0.6, 2], [10, 10, 50, 50, 0.25, 0]], atol=1e-5)
 
 
 def test_neighbouring_pins_stay_apart():

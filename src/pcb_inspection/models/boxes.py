@@ -13,18 +13,16 @@ MAX_DETECTIONS = 100
 def suppress(predictions: np.ndarray, min_score: float) -> list[np.ndarray]:
     """(N, anchors, 4 + labels) to one float32 (n, 6) array a window: x1, y1, x2, y2, score, class; best first.
 
-    Suppression ignores the class, because a defect has one name. The boxes that agree closely with a kept one vote on
-    its sides.
+    Each label is suppressed apart, so a place may come out under two names. The boxes that agree closely with a kept one
+    vote on its sides.
     """
-    # Label by label, because NumPy is slow to reduce a short last axis.
-    best = np.maximum.reduce([predictions[..., column] for column in range(4, predictions.shape[2])])
-    if not np.isfinite(best).all():
+    if not np.isfinite(predictions[..., 4:]).all():
         raise FloatingPointError("the network gave scores that are not finite")
-    return [_suppress_window(rows[scores >= min_score]) for rows, scores in zip(predictions, best, strict=True)]
+    return [_suppress_window(rows, *np.nonzero(rows[:, 4:] >= min_score)) for rows in predictions]
 
 
-def _suppress_window(rows: np.ndarray) -> np.ndarray:
-    boxes, scores = rows[:, :4], rows[:, 4:].max(1)
+def _suppress_window(rows: np.ndarray, anchors: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    boxes, scores = rows[anchors, :4], rows[anchors, 4 + labels]
     areas = (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
     waiting = scores.copy()
     kept: list[tuple] = []
@@ -32,10 +30,10 @@ def _suppress_window(rows: np.ndarray) -> np.ndarray:
         top = waiting.argmax()
         sides = np.maximum(np.minimum(boxes[top, 2:], boxes[:, 2:]) - np.maximum(boxes[top, :2], boxes[:, :2]), 0)
         shared = sides[:, 0] * sides[:, 1]
-        iou = shared / (areas[top] + areas - shared + 1e-9)
+        iou = shared / (areas[top] + areas - shared + 1e-9) * (labels == labels[top])
         iou[top] = 1
         votes = waiting * (iou >= VOTER_IOU)
-        kept.append((*(votes @ boxes / votes.sum()), scores[top], rows[top, 4:].argmax()))
+        kept.append((*(votes @ boxes / votes.sum()), scores[top], labels[top]))
         waiting[iou >= SAME_DEFECT_IOU] = 0
     found = np.array(kept, np.float32).reshape(-1, 6)
     pads = np.minimum((found[:, 2:4] - found[:, :2] - 1) / 2, BOX_PAD_PX)

@@ -17,6 +17,7 @@ from .cells import CELL_PX, Cells
 from .comparers import ColorComparer, HeightComparer, valid_mask
 from .depth_check import DepthCheck
 from .envelope import Outliers, Sensor
+from .hints import solid
 from .relief import Relief, relief_mask
 from .snapshots import Framing
 from .tiles import Tiles
@@ -28,7 +29,7 @@ NOMINAL_MM_PER_PX = 0.03  # at the screening level, for a recipe with no scale
 
 # Limits on the outliers' weight within 3×3 cells: against the tight and the loose bounds in colour, then in height.
 SUSPECT = {"assembled": (24, 6, 10, 5), "bare": (8, 5, 8, 5), "bilevel": (52, 8, 8, 5)}  # worth the network's look
-CLEAR = {"assembled": (200, 16, 80, 14), "bare": (120, 30, 80, 14), "bilevel": (400, 80, 80, 14)}  # fails unnamed
+CLEAR = {"assembled": (200, 16, 80, 14), "bare": (120, 30, 80, 14), "bilevel": (400, 100, 80, 14)}  # fails unnamed
 TAUGHT_HEADROOM = 1.6  # over the strongest difference that any good board showed
 
 
@@ -89,6 +90,8 @@ class Screen:
         holes = pool().submit(lambda: self._depth_check.holes(valid_mask(heights.mm))) if heights else None
         color = Outliers.joined([] if appearance else tiles.map(partial(self._color.outliers, sensor=tiles.sensor)))
         height = measuring.result() if measuring else Outliers.joined([])
+        if self._golden.bilevel:
+            color = Outliers.joined([color, solid(color, self.judged.shape)])
 
         accepted = list(self._ignored)
         for variant_color, variant_height in self._variants:
