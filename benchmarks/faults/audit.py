@@ -1,0 +1,38 @@
+"""Set the bins and the records against what was really on the belt."""
+
+from collections import Counter
+
+import numpy as np
+from devices import moves_in
+
+from pcb_inspection.store.database import open_database
+from pcb_inspection.store.records import Records
+
+
+def audit(plant, defective, faults):
+    """Prints the counts, and returns whether those that must be zero are."""
+    records = Records(open_database(plant.folder / "disk")).where()
+    by_id, moves = {record.id: record for record in records}, moves_in(plant.folder)
+    truth = {f"SN{number}": defective[index] for number, index in enumerate(plant.fed, 1)}
+    per_board = Counter(record.serial for record in records)
+    passed = [move for move in moves if move["bin"] == "pass"]
+    wrongs = {
+        "defective boards in the pass bin": [m for m in passed if truth.get(f"SN{m['board']}", True)],
+        "uninspected boards in the pass bin": [
+            m for m in passed if m["id"] not in by_id or by_id[m["id"]].verdict != "pass"
+        ],
+        "boards without exactly one record": [s for s in truth | per_board if per_board[s] != 1 or s not in truth],
+        "verdicts given to the wrong board": [m for m in moves if m["serial"] != f"SN{m['board']}"]
+        + [r.serial for r in records if r.verdict != "error" and (r.verdict == "fail") != truth.get(r.serial)],
+        "moves made twice": [key for key, count in Counter(move["id"] for move in moves).items() if count > 1],
+    }
+    print(f"{len(truth)} simulated boards, {sum(truth.values())} defective; {plant.resets} resets by the operator")
+    print(f"{faults.total()} faults:", ", ".join(f"{count} {name}" for name, count in sorted(faults.items())))
+    print("bins:", dict(Counter(move["bin"] for move in moves)))
+    print("errors:", dict(Counter(record.reason.value for record in records if record.verdict == "error")))
+    for name, samples in plant.memory_mb.items():
+        first, second = (max(half) for half in np.array_split(samples, 2))
+        print(f"peak memory of the {name}: {first:.0f} MB in the first half, {second:.0f} MB in the second")
+    for name, found in wrongs.items():
+        print(f"{name}: {len(found)}", *found[:5])
+    return not any(wrongs.values())

@@ -1,0 +1,24 @@
+"""The boards that the run draws from, and the recipes and model that judge them."""
+
+import shutil
+from dataclasses import replace
+
+import numpy as np
+
+from pcb_inspection import teach
+from pcb_inspection.models.spec import model_folder
+from pcb_inspection.simulation import CAMERAS, Simulator
+
+KINDS = ([], ["component_missing"], [], ["solder_bridging"], [], ["component_shift"], [], ["lifted_pin"])
+COUNT = 24
+
+
+def write_stock(folder, seed):
+    """Returns which of the boards are defective."""
+    simulator = Simulator(500 + seed, CAMERAS["small"])
+    recipe = teach((simulator.board(1000 + n).capture for n in range(8)), "assembled", simulator.mm_per_px, name="line")
+    model = shutil.copytree(model_folder("assembled"), folder / "model")
+    replace(recipe, settings=recipe.settings.model_copy(update={"model": str(model)})).save(folder / "recipe")
+    captures = [simulator.board(number, KINDS[number % len(KINDS)]).capture for number in range(COUNT)]
+    np.savez(folder / "stock.npz", color=[c.color for c in captures], depth_m=[c.depth_m for c in captures])
+    return [bool(KINDS[number % len(KINDS)]) for number in range(COUNT)]
