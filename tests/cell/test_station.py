@@ -5,26 +5,12 @@ import numpy as np
 import pytest
 
 from pcb_inspection.cameras.lens import Lens
-from pcb_inspection.cameras.recording import boards_in
 from pcb_inspection.cell.plane import board_plane
 from pcb_inspection.cell.recipes import Changeover, RecipeSettings
 from pcb_inspection.cell.station import Station
 from pcb_inspection.errors import InputError
 
-from ..cameras.messages import image
-
-
-def board_of(capture):
-    (board,) = boards_in([("color", 1, image(capture.color, "bgr8")), ("depth", 1, image(capture.depth_m, "32FC1"))])
-    return board
-
-
-def work_through(station, *boards):
-    station.active = True
-    for board in boards:
-        station.submit(board)
-    station.load_recipe("").exception()  # returns when everything before it is done
-    station.close(60)
+from .inspecting import board_of, work_through
 
 
 def test_a_crash_on_one_board_is_its_error_and_the_next_is_inspected(recipe_folder, good_captures):

@@ -22,7 +22,22 @@ def test_a_loaded_recipe_judges_as_the_taught_one_did(sim, recipe, inspector, fo
     loaded, capture = Recipe.load(str(folder)), sim.board(3, defects=4).capture
     assert (loaded.id, loaded.boards, loaded.mm_per_px) == (recipe.id, recipe.boards, recipe.mm_per_px)
     assert Inspector(loaded).inspect(capture).defects == inspector.inspect(capture).defects
-    assert {path.suffix for path in folder.iterdir()} == {".json", ".safetensors", ".jpg"}
+    assert {path.suffix for path in folder.rglob("?*.*")} == {".json", ".safetensors", ".jpg"}
+
+
+def test_each_saved_change_is_a_revision_that_an_old_verdict_can_name(recipe, folder):
+    edit(folder, lambda manifest: manifest["settings"].update(color_margin=20))
+    edited = Recipe.load(folder)
+    changed = edited.ignoring((100, 100, 200, 200))
+    assert (changed.save(folder), changed.save(folder)) == (3, 3)
+    ids = [recipe.id, edited.id, changed.id]
+    assert [Recipe.load(folder, number).id for number in (1, 2, 3)] == ids
+    assert [Recipe.load(folder, each).id for each in ids] == ids
+    (folder / "recipe.json").write_text("{")
+    Recipe.load(folder, 1).save(folder)
+    assert Recipe.load(folder).id == recipe.id
+    with pytest.raises(InputError, match="no revision 9"):
+        Recipe.load(folder, 9)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
