@@ -10,7 +10,7 @@ from pcb_inspection.store.records import Records
 
 
 def audit(plant, defective, faults):
-    """Prints the counts, and returns whether those that must be zero are."""
+    """`faults` are by their first board's number. Prints the counts, and returns whether those that must be zero are."""
     records = Records(open_database(plant.folder / "disk")).where()
     by_id, moves = {record.id: record for record in records}, moves_in(plant.folder)
     truth = {f"SN{number}": defective[index] for number, index in enumerate(plant.fed, 1)}
@@ -27,9 +27,13 @@ def audit(plant, defective, faults):
         "moves made twice": [key for key, count in Counter(move["id"] for move in moves).items() if count > 1],
     }
     print(f"{len(truth)} simulated boards, {sum(truth.values())} defective; {plant.resets} resets by the operator")
-    print(f"{faults.total()} faults:", ", ".join(f"{count} {name}" for name, count in sorted(faults.items())))
     print("bins:", dict(Counter(move["bin"] for move in moves)))
-    print("errors:", dict(Counter(record.reason.value for record in records if record.verdict == "error")))
+    errors = {name: Counter() for name in sorted(faults.values())}
+    for record in (record for record in records if record.verdict == "error" and record.serial in truth):
+        latest = max((first for first in faults if first <= int(record.serial[2:])), default=min(faults))
+        errors[faults[latest]][record.reason.value] += 1
+    for name, reasons in errors.items():
+        print(f"{list(faults.values()).count(name)} × {name}; errors after it: {dict(reasons)}")
     for name, samples in plant.memory_mb.items():
         first, second = (max(half) for half in np.array_split(samples, 2))
         print(f"peak memory of the {name}: {first:.0f} MB in the first half, {second:.0f} MB in the second")

@@ -17,6 +17,9 @@ from pcb_inspection.ros.main import apply_dds_profile
 sys.path.append(str(Path(__file__).parents[2] / "examples"))
 from robot_server import Robot
 
+# Under libfaketime 0.9.10, the call behind Python's sleep fails.
+time.sleep = lambda seconds: select.select([], [], [], seconds)
+
 
 def moves_in(folder):
     path = folder / "moves.jsonl"
@@ -51,7 +54,7 @@ def camera(folder):
     topics = {"color": "color/image", "depth_m": "depth/image"}
     publishers = {stream: node.create_publisher(Image, topic, 50) for stream, topic in topics.items()}
     while not all(publisher.get_subscription_count() for publisher in publishers.values()):
-        select.select([], [], [], 0.02)
+        time.sleep(0.02)
     print("ready", flush=True)
     for line in sys.stdin:
         stream, index, stamp_ns = line.split()

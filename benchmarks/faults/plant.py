@@ -15,6 +15,7 @@ from pcb_inspection_msgs.msg import CellState
 from pcb_inspection_msgs.srv import LoadRecipe, ResetCell
 from std_msgs.msg import String
 
+from pcb_inspection.models.atomic import write_atomically
 from pcb_inspection.ros.qos import LATCHED
 
 PERIOD_S = 0.12
@@ -27,7 +28,7 @@ class Plant:
     def __init__(self, folder, logs, stock, rng):
         self.folder, self.logs, self.stock, self.rng = folder, logs, stock, rng
         self.fed, self.resets, self.memory_mb = [], 0, {"inspector": [], "cell": []}
-        self.clock_offset_ns, self.abandoned = 0, []
+        self.clock_offset_s, self.abandoned = 0, []
         self.namespace = f"/faults_{os.getpid()}"
         self.node = rclpy.create_node("belt", namespace=self.namespace)
         self.ids = self.node.create_publisher(String, "board_id", 200)
@@ -56,22 +57,23 @@ class Plant:
         self.logs.mkdir(exist_ok=True)
         with (self.logs / f"{name}.log").open("a") as log:
             command = [*(node if name in parameters else device), *arguments]
-            self.processes[name] = psutil.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log)
+            self.processes[name] = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log)
         if name == "camera":
             self.processes[name].stdout.readline()
 
     def kill(self, name):
         """Its shared memory would otherwise stay until the machine is restarted."""
         process = self.processes[name]
-        segments = [part.path for part in process.memory_maps() if part.path.startswith("/dev/shm/fastrtps_")]
+        maps = psutil.Process(process.pid).memory_maps()
+        segments = [part.path for part in maps if part.path.startswith("/dev/shm/fastrtps_")]
         process.kill()
         process.wait()
         self.abandoned += [path for path in segments if "_port" not in path]
 
     def close(self):
         for process in self.processes.values():
-            with suppress(psutil.NoSuchProcess):
-                process.terminate()
+            process.terminate()
+            process.stdin.close()
             process.wait()
         for path in self.abandoned:
             Path(path).unlink(missing_ok=True)
@@ -80,7 +82,7 @@ class Plant:
         """Put the next board on the belt. Returns what orders its frames."""
         self.fed.append(self.rng.randrange(self.stock))
         self.ids.publish(String(data=f"SN{len(self.fed)}"))
-        return self.fed[-1], time.time_ns() + self.clock_offset_ns
+        return self.fed[-1], time.time_ns()
 
     def send(self, shot, *streams):
         camera = self.processes["camera"]
@@ -95,11 +97,11 @@ class Plant:
         self.wait(period_s)
         for name, samples in self.memory_mb.items():
             with suppress(psutil.NoSuchProcess):
-                samples.append(self.processes[name].memory_info().rss / 1e6)
+                samples.append(psutil.Process(self.processes[name].pid).memory_info().rss / 1e6)
 
     def run_out(self):
         self.until(lambda: len(moves_in(self.folder)) >= len(self.fed) and self.state.waiting == 0)
-        self.wait(2)
+        self.wait(0.3)
 
     def wait(self, seconds):
         due_s = time.monotonic() + seconds
@@ -192,8 +194,13 @@ def flood(plant):
 
 
 def step_clock(plant):
-    plant.clock_offset_ns = 0 if plant.clock_offset_ns else plant.rng.choice([-3600, -2, 2, 3600]) * 10**9
-    plant.feed()
+    """For every process of the run at once, between a board's colour and its depth."""
+    plant.clock_offset_s = 0 if plant.clock_offset_s else plant.rng.choice([-3600, -2, 2, 3600])
+    shot = plant.announce()
+    plant.send(shot, "color")
+    write_atomically(Path(os.environ["FAKETIME_TIMESTAMP_FILE"]), f"{plant.clock_offset_s:+d}\n".encode())
+    plant.send(shot, "depth_m")
+    plant.wait(PERIOD_S)
 
 
 def fill_disk(plant):
@@ -209,6 +216,7 @@ def fill_disk(plant):
 
 def corrupt_model(plant):
     """A changeover to it must be refused, and the line go on with the model that it has."""
+    plant.run_out()
     weights = plant.folder / "model" / "weights.safetensors"
     sound = weights.read_bytes()
     weights.write_bytes(sound[:-5000] + bytes(100) + sound[-4900:])
@@ -219,6 +227,7 @@ def corrupt_model(plant):
 
 def corrupt_recipe(plant):
     """The inspector must refuse to start on it, and the last revision bring it back."""
+    plant.run_out()
     manifest = plant.folder / "recipe" / "recipe.json"
     manifest.write_bytes(manifest.read_bytes()[:200])
     _refuses_changeover(plant)
@@ -233,7 +242,6 @@ def corrupt_recipe(plant):
 
 
 def _refuses_changeover(plant):
-    plant.run_out()
     reply = plant.call(plant.loader, LoadRecipe.Request(recipe=str(plant.folder / "recipe")))
     if not reply or reply.success:
         sys.exit(f"a damaged recipe or model was not refused: {reply}")
