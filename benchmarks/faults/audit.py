@@ -36,7 +36,7 @@ def audit(plant, defective, faults):
         print(f"{list(faults.values()).count(name)} × {name}; errors after it: {dict(reasons)}")
     for name, samples in plant.memory_mb.items():
         first, second = (max(half) for half in np.array_split(samples, 2))
-        print(f"peak memory of the {name}: {first:.0f} MB in the first half, {second:.0f} MB in the second")
+        print(f"peak, {name}: {first:.0f} MB in the first half, {second:.0f} MB in the second")
     for name, found in wrongs.items():
         print(f"{name}: {len(found)}", *found[:5])
     return not any(wrongs.values())

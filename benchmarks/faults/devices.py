@@ -1,7 +1,6 @@
 """The camera and the robot, each a process that can be killed: `devices.py camera|robot FOLDER --ros-args ...`."""
 
 import json
-import select
 import sys
 import time
 from pathlib import Path
@@ -16,9 +15,6 @@ from pcb_inspection.ros.main import apply_dds_profile
 
 sys.path.append(str(Path(__file__).parents[2] / "examples"))
 from robot_server import Robot
-
-# Under libfaketime 0.9.10, the call behind Python's sleep fails.
-time.sleep = lambda seconds: select.select([], [], [], seconds)
 
 
 def moves_in(folder):

@@ -15,7 +15,6 @@ from pcb_inspection_msgs.msg import CellState
 from pcb_inspection_msgs.srv import LoadRecipe, ResetCell
 from std_msgs.msg import String
 
-from pcb_inspection.models.atomic import write_atomically
 from pcb_inspection.ros.qos import LATCHED
 
 PERIOD_S = 0.12
@@ -27,9 +26,9 @@ STREAMS = ("color", "depth_m")
 class Plant:
     def __init__(self, folder, logs, stock, rng):
         self.folder, self.logs, self.stock, self.rng = folder, logs, stock, rng
-        self.fed, self.resets, self.memory_mb = [], 0, {"inspector": [], "cell": []}
-        self.clock_offset_s, self.abandoned = 0, []
-        self.namespace = f"/faults_{os.getpid()}"
+        self.fed, self.resets, self.memory_mb = [], 0, {"inspector": [], "cell": [], "shared memory": []}
+        self.clock_offset_s = 0
+        self.namespace = "/faults"
         self.node = rclpy.create_node("belt", namespace=self.namespace)
         self.ids = self.node.create_publisher(String, "board_id", 200)
         self.state = CellState()
@@ -62,21 +61,8 @@ class Plant:
             self.processes[name].stdout.readline()
 
     def kill(self, name):
-        """Its shared memory would otherwise stay until the machine is restarted."""
-        process = self.processes[name]
-        maps = psutil.Process(process.pid).memory_maps()
-        segments = [part.path for part in maps if part.path.startswith("/dev/shm/fastrtps_")]
-        process.kill()
-        process.wait()
-        self.abandoned += [path for path in segments if "_port" not in path]
-
-    def close(self):
-        for process in self.processes.values():
-            process.terminate()
-            process.stdin.close()
-            process.wait()
-        for path in self.abandoned:
-            Path(path).unlink(missing_ok=True)
+        self.processes[name].kill()
+        self.processes[name].wait()
 
     def announce(self):
         """Put the next board on the belt. Returns what orders its frames."""
@@ -95,9 +81,10 @@ class Plant:
         self.until(lambda: len(self.fed) - len(moves_in(self.folder)) < buffer)
         self.send(self.announce(), *STREAMS)
         self.wait(period_s)
-        for name, samples in self.memory_mb.items():
+        self.memory_mb["shared memory"].append(psutil.disk_usage("/dev/shm").used / 1e6)
+        for name in ("inspector", "cell"):
             with suppress(psutil.NoSuchProcess):
-                samples.append(psutil.Process(self.processes[name].pid).memory_info().rss / 1e6)
+                self.memory_mb[name].append(psutil.Process(self.processes[name].pid).memory_info().rss / 1e6)
 
     def run_out(self):
         self.until(lambda: len(moves_in(self.folder)) >= len(self.fed) and self.state.waiting == 0)
@@ -198,7 +185,8 @@ def step_clock(plant):
     plant.clock_offset_s = 0 if plant.clock_offset_s else plant.rng.choice([-3600, -2, 2, 3600])
     shot = plant.announce()
     plant.send(shot, "color")
-    write_atomically(Path(os.environ["FAKETIME_TIMESTAMP_FILE"]), f"{plant.clock_offset_s:+d}\n".encode())
+    with Path(os.environ["STEPPED_CLOCK"]).open("r+b") as clock:
+        clock.write(plant.clock_offset_s.to_bytes(8, sys.byteorder, signed=True))
     plant.send(shot, "depth_m")
     plant.wait(PERIOD_S)
 

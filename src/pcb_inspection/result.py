@@ -43,6 +43,8 @@ class Reason(_Text):
     NOISY = "noisy"
     NO_COLOR = "no_color"
     NO_SERIAL = "no_serial"
+    VIEW_MISSING = "view_missing"
+    NO_UNITS = "no_units"
 
     BAD_DEPTH = "bad_depth"
     DEPTH_MISSING = "depth_missing"
@@ -75,6 +77,39 @@ class Defect:
     center_mm: tuple[float, float] | None = None
     size_mm: tuple[float, float] | None = None
     height_change_mm: float | None = None  # against the golden board, positive upwards; None without depth
+    designator: str = ""  # from the recipe's placement file
+    pin: str = ""
+    note: str = ""  # what was measured, and its limit
+    loss_percent: float | None = None  # of a bare board's conductor width or spacing
+    view: int = 0  # from 1, where the recipe has several: the capture that `box_xyxy` is in
+    unit: int = 0  # from 1, on a panel
+
+    def __str__(self) -> str:
+        where = f"{self.designator} pin {self.pin}" if self.pin else self.designator
+        return " ".join(filter(None, (f"unit {self.unit}" if self.unit else "", where, self.note or self.label)))
+
+
+@dataclass(frozen=True)
+class PartReading:
+    """One part, against the mean of the taught boards and along the placement file's axes. None: not measured."""
+
+    designator: str
+    present: bool | None = None
+    offset_x_mm: float | None = None
+    offset_y_mm: float | None = None
+    rotation_deg: float | None = None  # anticlockwise, as the camera sees it
+    height_mm: float | None = None  # of its top, over the board
+    height_change_mm: float | None = None
+    tilt_deg: float | None = None
+    overhang_percent: float | None = None  # of the worst terminal's width, beside its land
+    lifts_mm: tuple[tuple[str, float | None], ...] = ()  # each lead's pin, empty where no file tells it, and lift
+    unit: int = 0
+
+
+@dataclass(frozen=True)
+class UnitVerdict:
+    number: int  # from 1, along the rows
+    verdict: str  # a Verdict, or "skipped" for a unit with a bad mark
 
 
 @dataclass(frozen=True)
@@ -96,6 +131,9 @@ class Result:
     defects: list[Defect] = field(default_factory=list)
     golden_from_image: np.ndarray | None = None  # 3×3, on pixel centres as in OpenCV; None if no board was found
     pose: BoardPose | None = None
+    tolerated: list[Defect] = field(default_factory=list)  # measured, and within the recipe's limits
+    parts: list[PartReading] = field(default_factory=list)
+    units: list[UnitVerdict] = field(default_factory=list)
     serial: str = ""  # from the code on the board, if the recipe has one
     timings_ms: dict[str, float] = field(default_factory=dict)  # by stage, and "total"
     recipe_id: str = ""
@@ -111,7 +149,7 @@ class Result:
             **{name: value for name, value in vars(self).items() if name != "heat_map"},
             "verdict": self.verdict.value,
             "reason": self.reason.value,
-            "defects": [asdict(defect) for defect in self.defects],
+            **{name: list(map(asdict, getattr(self, name))) for name in ("defects", "tolerated", "parts", "units")},
             "golden_from_image": None if self.golden_from_image is None else self.golden_from_image.tolist(),
             "pose": None if self.pose is None else asdict(self.pose),
         }

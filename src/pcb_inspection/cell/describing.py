@@ -6,7 +6,8 @@ import time
 import numpy as np
 
 from ..geometry import centers, corners, map_points
-from ..store.record import Placement, Pose, Record, RecordedDefect
+from ..recipe import Recipe
+from ..store.record import Placement, Pose, RecipeNote, Record, RecordedDefect
 from .calibration import Calibration
 from .plane import board_plane
 from .station import Inspected
@@ -29,6 +30,10 @@ def record_of(inspected: Inspected, calibration: Calibration | None) -> Record:
         model_id=result.model_id,
         calibration_id=calibration.id if calibration else "",
         simulated=result.simulated,
+        tolerated=result.tolerated,
+        parts=result.parts,
+        units=result.units,
+        golden_wh=recipe.golden.shape[1::-1] if recipe else (1, 1),
         timings_ms=inspected.timings_ms | result.timings_ms,
         stamp_ns=board.frames[0].stamp_ns if board.frames else time.time_ns(),
         frame_id=board.frames[0].header.frame_id if board.frames else "",
@@ -40,8 +45,14 @@ def record_of(inspected: Inspected, calibration: Calibration | None) -> Record:
         outline = _as_published(corners(np.array(defect.box_xyxy)), inspected)
         box = np.concatenate([outline.min(0), outline.max(0)])
         position_m = calibration.locate_m(centers(box)[None] - 0.5)[0].tolist() if calibration else None
-        record.defects.append(RecordedDefect(**vars(defect) | {"box_xyxy": box.tolist(), "position_m": position_m}))
+        moved = {"box_xyxy": tuple(box.tolist()), "position_m": position_m and tuple(position_m)}
+        record.defects.append(RecordedDefect(**vars(defect) | moved))
     return record
+
+
+def note_of(recipe: Recipe) -> RecipeNote:
+    settings = recipe.settings.model_dump(mode="json")
+    return RecipeNote(recipe.id, str(recipe.folder or ""), settings, recipe.picture_jpeg, recipe.name)
 
 
 def _misfit(inspected: Inspected, calibration: Calibration) -> str:

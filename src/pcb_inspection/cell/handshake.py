@@ -14,7 +14,7 @@ OUTPUTS = (
 VERDICT_CODES = {"pass": 1, "fail": 2, "error": 3}
 _GROUPS = {
     10: ("bad_image", "too_large", "no_board", "wrong_board", "mirrored", "poor_fit", "out_of_view"),
-    20: ("too_dark", "glare", "blurred", "noisy", "no_color", "no_serial"),
+    20: ("too_dark", "glare", "blurred", "noisy", "no_color", "no_serial", "view_missing", "no_units"),
     30: ("bad_depth", "depth_missing", "depth_holed", "depth_stale", "depth_unit", "depth_coarse"),
     40: ("color_missing", "queue_full", "not_ready", "timeout", "internal_error", "not_recorded", "interrupted"),
     50: ("heartbeat_lost", "no_recipe"),

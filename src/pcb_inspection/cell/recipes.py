@@ -44,7 +44,7 @@ class Changeover:
         if settings.barcode_pattern and not settings.recipes:
             raise InputError("barcode_pattern needs recipes, the folder in which it looks recipes up")
         self._settings = settings
-        self._folder: Path | None = None
+        self.folder: Path | None = None
         self.inspector: Inspector | None = None
         if settings.recipe:
             self.load(settings.recipe)
@@ -57,7 +57,7 @@ class Changeover:
     def load(self, recipe: str) -> Recipe:
         folder, settings = self.folder_of(recipe), self._settings
         self.inspector = Inspector(Recipe.load(folder), settings.min_score or None, settings.dense, settings.device)
-        self._folder = folder
+        self.folder = folder
         return self.inspector.recipe
 
     def inspector_for(self, board_id: str) -> Inspector:
@@ -65,7 +65,7 @@ class Changeover:
         if self._settings.barcode_pattern:
             try:
                 name = self._name_in(board_id)
-                if self.folder_of(name) != self._folder:
+                if self.folder_of(name) != self.folder:
                     self.load(name)
             except InputError as error:
                 raise CaptureError(Reason.NOT_READY, f"no recipe for the board id {board_id!r}: {error}") from error

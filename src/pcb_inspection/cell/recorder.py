@@ -7,24 +7,27 @@ from typing import Literal
 
 from pydantic import Field
 
+from ..capture import Capture
 from ..result import Reason, Verdict
-from ..store.captures import Captures
+from ..store.captures import SAMPLES, Captures
 from ..store.database import WRITE_ERRORS, cause, open_database, records_folder
+from ..store.forwarding import Forwarder
 from ..store.record import Evidence, Record
 from ..store.records import Records
 from ..store.settings import StoreSettings
 from .calibration import Calibration
-from .describing import record_of
-from .evidence import evidence_of
+from .describing import note_of, record_of
 from .station import Inspected
 
 MOST_UNWRITTEN = 20_000
+SAMPLE_EVERY_S = 60
 RECALLED = 100  # records at a time
 
 
 class RecorderSettings(StoreSettings):
-    keep_captures: Literal["none", "not_passed", "all"] = Field(
-        default="not_passed", description="Which boards' whole captures are kept"
+    database: str = Field(default="", description="The URL of a PostgreSQL database that gets a copy of the records")
+    keep_captures: Literal["none", "not_passed", "sampled", "all"] = Field(
+        default="sampled", description="Whose whole captures are kept. sampled: not_passed, and a few good boards"
     )
     captures_gb: float = Field(default=5.0, ge=0, le=10**6, description="Beyond this, the oldest captures are removed")
     calibration: str = Field(
@@ -37,24 +40,26 @@ class Recorder:
 
     def __init__(self, settings: RecorderSettings, namespace: str) -> None:
         folder = records_folder(settings.records)
-        self._settings, self._station = settings, settings.station_in(namespace)
+        self._settings, self.station = settings, settings.station_in(namespace)
         self._calibration = Calibration.load(settings.calibration) if settings.calibration else None
-        self._records = Records(open_database(folder))
-        self.captures = Captures(folder, self._station, settings.captures_gb * 1e9)
-        self._last_id = "".join(record.id for record in self._records.latest(1, station=self._station))
+        self.records = Records(open_database(folder))
+        self.captures = Captures(folder, self.station, settings.captures_gb * 1e9)
+        self._last_id = "".join(record.id for record in self.records.latest(1, station=self.station))
         self._known_recipe_id = ""
         self._lock = threading.Lock()
         self.unwritten: deque[Record] = deque(maxlen=MOST_UNWRITTEN)
         self.fault = ""  # why they are
+        self._samples, self._sampled_s = 0, 0.0
+        self.forwarder = None
+        if settings.database:
+            self.forwarder = Forwarder(self.records, settings.database, self.station, lambda: not self.unwritten)
 
     def record(self, inspected: Inspected, sequence: int) -> Record:
         """The record to act on, whose verdict is no longer `pass` if it could not be written."""
         started_s = time.perf_counter()
         record = record_of(inspected, self._calibration)
-        record.station, record.sequence = self._station, sequence
-        evidence = []
-        if inspected.view and inspected.recipe:
-            evidence = evidence_of(inspected.result.defects, inspected.recipe.reference, inspected.view)
+        record.station, record.sequence = self.station, sequence
+        evidence = inspected.evidence
         with self._lock:
             record.previous_id, self._last_id = self._last_id, record.id
             # Records matter more than captures, so a full disk costs those first.
@@ -66,13 +71,8 @@ class Recorder:
                     record.verdict, record.reason = Verdict.ERROR, Reason.NOT_RECORDED
                     record.message = f"the board showed no defect, but its record could not be written: {self.fault}"
                 self.unwritten.append(record)
-        keep = self._settings.keep_captures
-        if (
-            written
-            and inspected.capture
-            and (keep == "all" or (keep == "not_passed" and record.verdict != Verdict.PASS))
-        ):
-            self.captures.keep(record.id, inspected.capture)
+        if written and inspected.capture:
+            self._keep(record, inspected.capture)
         timings_ms = record.timings_ms | {"record": 1000 * (time.perf_counter() - started_s)}
         return record.model_copy(update={"timings_ms": timings_ms})
 
@@ -88,18 +88,28 @@ class Recorder:
             waiting = list(self.unwritten)
             if board_id in (ids := [record.id for record in waiting]):
                 return waiting[ids.index(board_id) + 1 :][:RECALLED]
-            stored = self._records.after(board_id, RECALLED)
+            stored = self.records.after(board_id, RECALLED)
         return None if stored is None else [*stored, *waiting][:RECALLED]
 
     def has_record(self, serial: str, announced_ns: int) -> bool:
         with self._lock:
-            candidates = [*self.unwritten, *self._records.latest(RECALLED, serial=serial)]
+            candidates = [*self.unwritten, *self.records.latest(RECALLED, serial=serial)]
         return any(announced_ns in record.announced_ns for record in candidates)
 
     def close(self) -> None:
         self.catch_up()
         self.captures.close()
-        self._records.engine.dispose()
+        if self.forwarder:
+            self.forwarder.close()
+        self.records.engine.dispose()
+
+    def _keep(self, record: Record, capture: Capture) -> None:
+        policy, passed = self._settings.keep_captures, record.verdict == Verdict.PASS
+        if policy == "all" or (policy != "none" and not passed):
+            self.captures.keep(record.id, capture)
+        elif policy == "sampled" and (self._samples < SAMPLES or time.monotonic() > self._sampled_s + SAMPLE_EVERY_S):
+            self._samples, self._sampled_s = self._samples + 1, time.monotonic()
+            self.captures.keep(record.id, capture, sample=True)
 
     def _write(
         self, record: Record | None = None, evidence: list[Evidence] | None = None, inspected: Inspected | None = None
@@ -107,13 +117,13 @@ class Recorder:
         """Those that wait go first, so that the order holds."""
         try:
             while self.unwritten:
-                self._records.add(self.unwritten[0])
+                self.records.add(self.unwritten[0])
                 self.unwritten.popleft()
             if inspected and (recipe := inspected.recipe) and recipe.id != self._known_recipe_id:
-                self._records.add_recipe(recipe.id, str(recipe.folder), recipe.settings.model_dump(mode="json"))
-                self._known_recipe_id = recipe.id
+                self.records.add_recipe(note_of(recipe))
+                self._known_recipe_id, self._samples = recipe.id, 0
             if record:
-                self._records.add(record, evidence or ())
+                self.records.add(record, evidence or ())
         except WRITE_ERRORS as error:
             self.fault = cause(error)
             return False

@@ -13,11 +13,12 @@ from ..cameras.board import Board
 from ..cameras.lens import Lens
 from ..capture import Capture
 from ..errors import CaptureError, InputError
-from ..golden import View
 from ..labels import Kind
 from ..recipe import Recipe
 from ..result import Reason, Result, Verdict
+from ..store.record import Evidence
 from ..teaching import teach
+from .evidence import evidence_of
 from .recipes import Changeover
 
 _log = logging.getLogger(__name__)
@@ -33,7 +34,7 @@ class Inspected:
     capture: Capture | None = None
     lens: Lens | None = None
     timings_ms: dict[str, float] = field(default_factory=dict)  # of what came before the core
-    view: View | None = None
+    evidence: list[Evidence] = field(default_factory=list)
 
 
 @dataclass(eq=False)
@@ -140,7 +141,10 @@ class Station:
                 "decode": 1000 * (time.monotonic() - started_s),
             }
             result, view = inspector.examine(capture)
-            return Inspected(board, result, recipe, capture, board.lens(capture.color), timings_ms, view)
+            examined_s = time.monotonic()
+            evidence = evidence_of(result.defects, recipe.reference, view) if view else []
+            timings_ms["evidence"] = 1000 * (time.monotonic() - examined_s)
+            return Inspected(board, result, recipe, capture, board.lens(capture.color), timings_ms, evidence)
         except Exception as error:
             return _failed(board, error, recipe)
 

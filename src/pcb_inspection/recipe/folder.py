@@ -6,19 +6,16 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-import cv2
 import numpy as np
 from pydantic import Field, ValidationError
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
 from ..errors import InputError
-from ..golden import Golden
 from ..models.atomic import write_atomically
 from ..models.spec import describe
 from ..settings import Settings, Strict
 from .packing import Arrays, Taught
-from .preview import preview
 
 FORMAT_VERSION = 1
 MANIFEST_FILE = "recipe.json"
@@ -47,7 +44,13 @@ def identity(settings: Settings, taught: Taught, arrays: Arrays) -> str:
 
 
 def write(
-    folder: Path, settings: Settings, notes: tuple[str, ...], taught: Taught, arrays: Arrays, golden: Golden
+    folder: Path,
+    settings: Settings,
+    notes: tuple[str, ...],
+    taught: Taught,
+    arrays: Arrays,
+    picture_jpeg: bytes,
+    replacing: str | None,
 ) -> int:
     """The manifest goes last and names its arrays, so a reader finds the old recipe or the new one, never a mix."""
     manifest = Manifest(
@@ -59,10 +62,12 @@ def write(
             raise InputError(f"{folder} holds other files; save the recipe to a new or empty folder")
         with (folder / ".lock").open("a") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
+            if replacing and _read_manifest(folder / MANIFEST_FILE).id != replacing:
+                raise InputError(f"the recipe in {folder} has been changed meanwhile; start again from that revision")
             with suppress(InputError):  # what was edited by hand has judged boards too
                 _add_revision(folder, _read_manifest(folder / MANIFEST_FILE))
             write_atomically(folder / manifest.arrays_file, save(arrays))
-            write_atomically(folder / PREVIEW_FILE, cv2.imencode(".jpg", preview(golden, settings))[1].tobytes())
+            write_atomically(folder / PREVIEW_FILE, picture_jpeg)
             number = _add_revision(folder, manifest)
             _write_manifest(folder / MANIFEST_FILE, manifest)
     except (OSError, SafetensorError) as error:

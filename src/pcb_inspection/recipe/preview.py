@@ -9,11 +9,11 @@ from ..pyramid import level_within
 from ..settings import Settings
 
 
-def preview(golden: Golden, settings: Settings) -> np.ndarray:
-    """The golden image, dimmed on the belt and in the ignored boxes."""
+def preview(golden: Golden, settings: Settings) -> bytes:
+    """A JPEG of the golden image, dimmed on the belt and in the ignored boxes."""
     level = level_within(golden.image.shape, 3_000_000)
     image = golden.pyramid[level]
     judged = cv2.resize(golden.region, image.shape[1::-1], interpolation=cv2.INTER_NEAREST)
     for box in settings.uninspected_xyxy:
         crop(judged, pixel_box(np.array(box) / 2**level, judged.shape))[:] = 0
-    return cv2.copyTo(image, judged, image // 4)
+    return cv2.imencode(".jpg", cv2.copyTo(image, judged, image // 4), [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()

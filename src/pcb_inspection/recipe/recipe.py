@@ -16,7 +16,8 @@ from ..result import Box
 from ..screen.tolerances import Tolerances
 from ..settings import Settings, checked_settings
 from . import folder as folders
-from .packing import Taught, pack, unpack
+from .packing import Arrays, Taught, pack, unpack
+from .preview import preview
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,6 +77,10 @@ class Recipe:
         """Changes whenever anything that bears on a verdict does."""
         return folders.identity(self.settings, *self._packed())
 
+    @cached_property
+    def picture_jpeg(self) -> bytes:
+        return preview(self.reference, self.settings)
+
     def ignoring(self, box_xyxy: Box) -> Recipe:
         """This recipe, with a box of the golden image left uninspected: a label, a date code, a trimmer."""
         return self.with_settings(ignore_xyxy=(*self.settings.ignore_xyxy, box_xyxy))
@@ -90,12 +95,12 @@ class Recipe:
                 raise InputError(f"{tuple(place)} lies off the board, which is at {self.reference.box_xyxy.tolist()}")
         return replace(self, settings=settings)
 
-    def save(self, folder: str | Path) -> int:
+    def save(self, folder: str | Path, replacing: str | None = None) -> int:
         """Write to a new or empty folder, or as the next revision of the recipe in one, all or nothing.
 
-        Returns the revision's number. Raises InputError.
+        Returns the revision's number. Raises InputError, also if the recipe there no longer has the id `replacing`.
         """
-        return folders.write(Path(folder), self.settings, self.notes, *self._packed(), self.reference)
+        return folders.write(Path(folder), self.settings, self.notes, *self._packed(), self.picture_jpeg, replacing)
 
     @staticmethod
     def load(folder: str | Path, revision: int | str | None = None) -> Recipe:
@@ -104,9 +109,17 @@ class Recipe:
         Raises InputError when the recipe is missing, damaged, of a newer format, or has a wrong setting.
         """
         manifest, arrays = folders.read(Path(folder), revision)
-        recipe = Recipe(manifest.settings, *unpack(manifest.taught, arrays), manifest.notes, Path(folder).resolve())
+        recipe = _unpacked(manifest.settings, manifest.taught, arrays, manifest.notes, Path(folder).resolve())
         vars(recipe)["id"] = manifest.id  # the arrays have just been hashed
         return recipe
 
-    def _packed(self) -> tuple[Taught, dict[str, np.ndarray]]:
+    def __reduce__(self) -> tuple:
+        """To another process, as what was taught alone."""
+        return _unpacked, (self.settings, *self._packed(), self.notes, self.folder)
+
+    def _packed(self) -> tuple[Taught, Arrays]:
         return pack(self.reference, self.tolerances, self.snapshots)
+
+
+def _unpacked(settings: Settings, taught: Taught, arrays: Arrays, notes: tuple[str, ...], folder: Path | None) -> Recipe:
+    return Recipe(settings, *unpack(taught, arrays), notes, folder)

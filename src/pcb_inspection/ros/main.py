@@ -1,14 +1,17 @@
 """Run one node until Ctrl-C or SIGTERM: `python -m pcb_inspection.ros.main NAME --ros-args ...`."""
 
 import atexit
+import fcntl
 import os
 import re
 import shutil
 import signal
 import sys
 import tempfile
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
+from pathlib import Path
 
 from ..errors import InputError
 from .topology import CONFIG, NAMESPACE
@@ -23,6 +26,7 @@ def apply_dds_profile(segment_mb: int = 256) -> None:
     """Use the profile for large frames, unless the user chose otherwise or it would not fit. Call before rclpy.init."""
     if _PROFILE_VARIABLE in os.environ or "FASTDDS_BUILTIN_TRANSPORTS" in os.environ:
         return
+    _remove_abandoned_segments()
     if shutil.disk_usage("/dev/shm").free < 2 * segment_mb << 20:
         print("/dev/shm is too small for large frames, so they will be slow. In Docker: --shm-size=1g", file=sys.stderr)
         return
@@ -31,6 +35,16 @@ def apply_dds_profile(segment_mb: int = 256) -> None:
         file.write(profile)
     atexit.register(os.remove, file.name)
     os.environ[_PROFILE_VARIABLE] = file.name
+
+
+def _remove_abandoned_segments() -> None:
+    """A node that is killed leaves its shared memory behind. One that lives holds the lock beside it."""
+    for segment in Path("/dev/shm").glob("fastrtps_" + "[0-9a-f]" * 16):
+        with suppress(OSError), (lock := Path(f"{segment}_el")).open() as file:
+            if segment.stat().st_uid == os.geteuid():
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                segment.unlink()
+                lock.unlink()
 
 
 def run(name: str) -> int:

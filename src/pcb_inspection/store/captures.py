@@ -13,6 +13,8 @@ from ..files import read_capture, write_capture
 
 _COLOR_FILE = "board.bmp"  # compressing a full frame would take ten times as long as inspecting it
 _DEPTH_FILE = "board_depth.tiff"
+_SAMPLE_FILE = "sample"
+SAMPLES = 12
 _MOST_BEHIND = 2  # each holds a full frame
 _RESERVED_SHARE = 0.05  # of the disk, for the records,
 _RESERVED_BYTES = 2 * 10**9  # but no more than this
@@ -22,6 +24,11 @@ _log = logging.getLogger(__name__)
 
 def capture_folder(records: Path, station: str, board_id: str = "") -> Path:
     return records / "captures" / f"station-{quote(station, safe='')}" / board_id
+
+
+def kept_ids(records: Path) -> list[str]:
+    """Of every station in the folder, oldest first."""
+    return sorted(folder.name for folder in records.glob("captures/station-*/[0-9a-f]*"))
 
 
 def read_kept(records: Path, station: str, board_id: str) -> Capture | None:
@@ -39,27 +46,29 @@ class Captures:
         self._records, self._folder = records, capture_folder(records, station)
         self._budget_bytes = budget_bytes
         self._draft = self._folder / ".draft"
-        self._kept = deque((folder, _bytes_in(folder)) for folder in sorted(self._folder.glob("[0-9a-f]*")))
-        self._kept_bytes = sum(size for _, size in self._kept)
+        self._kept = {folder: _bytes_in(folder) for folder in sorted(self._folder.glob("[0-9a-f]*"))}
+        self._kept_bytes = sum(self._kept.values())
+        self._samples = deque(folder for folder in self._kept if (folder / _SAMPLE_FILE).exists())
         self._pruning = threading.Lock()
         self._thread = ThreadPoolExecutor(1, "captures")
         self._room = threading.Semaphore(_MOST_BEHIND)
         self.skipped = 0
 
-    def keep(self, board_id: str, capture: Capture) -> None:
-        """Returns at once. A capture is skipped when the disk is too slow or too full for it."""
+    def keep(self, board_id: str, capture: Capture, sample: bool = False) -> None:
+        """Returns at once. A capture is skipped when the disk is too slow or too full for it.
+
+        Of samples, which are good boards to teach from, only the last few stay.
+        """
         if self._room.acquire(blocking=False):
-            self._thread.submit(self._write, board_id, capture)
+            self._thread.submit(self._write, board_id, capture, sample)
         else:
-            self.skipped += 1
+            self.skipped += not sample
 
     def make_room(self, size_bytes: int = 0) -> bool:
         """Whether that much now fits, both in the budget and on the disk."""
         with self._pruning:
             while not (fits := self._fits(size_bytes)) and self._kept and size_bytes <= self._budget_bytes:
-                folder, freed_bytes = self._kept.popleft()
-                shutil.rmtree(folder, ignore_errors=True)
-                self._kept_bytes -= freed_bytes
+                self._remove(next(iter(self._kept)))
             return fits
 
     def close(self) -> None:
@@ -70,7 +79,11 @@ class Captures:
         reserve = min(_RESERVED_SHARE * disk.total, _RESERVED_BYTES)
         return self._kept_bytes + size_bytes <= self._budget_bytes and size_bytes + reserve <= disk.free
 
-    def _write(self, board_id: str, capture: Capture) -> None:
+    def _remove(self, folder: Path) -> None:
+        shutil.rmtree(folder, ignore_errors=True)
+        self._kept_bytes -= self._kept.pop(folder, 0)
+
+    def _write(self, board_id: str, capture: Capture, sample: bool) -> None:
         try:
             if not self.make_room(capture.color.nbytes + (0 if capture.depth_m is None else capture.depth_m.nbytes)):
                 self.skipped += 1
@@ -78,10 +91,15 @@ class Captures:
             shutil.rmtree(self._draft, ignore_errors=True)
             self._draft.mkdir(parents=True)
             write_capture(capture, self._draft / _COLOR_FILE)
+            if sample:
+                (self._draft / _SAMPLE_FILE).touch()
             folder = self._draft.rename(self._folder / board_id)
             with self._pruning:
-                self._kept.append((folder, _bytes_in(folder)))
-                self._kept_bytes += self._kept[-1][1]
+                self._kept[folder] = _bytes_in(folder)
+                self._kept_bytes += self._kept[folder]
+                self._samples += [folder] * sample
+                while len(self._samples) > SAMPLES:
+                    self._remove(self._samples.popleft())
         except OSError as error:
             self.skipped += 1
             shutil.rmtree(self._draft, ignore_errors=True)

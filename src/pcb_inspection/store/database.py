@@ -1,4 +1,4 @@
-"""Open the database of a records folder, and bring it to this release's version."""
+"""Open the database of a records folder, or a plant's, and bring it to this release's version."""
 
 import fcntl
 import os
@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sql
+from sqlalchemy.dialects import postgresql, sqlite
 
 from ..errors import InputError
 from .tables import VERSION
@@ -13,6 +14,7 @@ from .tables import VERSION
 DATABASE_FILE = "records.db"
 WRITE_ERRORS = (sql.exc.SQLAlchemyError, OSError)
 _BUSY_S = 5
+_MIGRATING = 0x706362  # any number that all stations agree on
 
 
 def records_folder(given: str | Path | None = None) -> Path:
@@ -38,6 +40,52 @@ def open_database(folder: Path) -> sql.Engine:
     return engine
 
 
+def shared_engine(url: str) -> sql.Engine:
+    """A plant's PostgreSQL, not yet connected to. Raises InputError for a wrong URL or a missing driver."""
+    try:
+        address = sql.make_url(url)
+        if address.get_backend_name() not in ("postgresql", "postgres"):
+            raise ValueError
+        patience = {"connect_timeout": _BUSY_S, "tcp_user_timeout": 2000 * _BUSY_S, "keepalives_idle": _BUSY_S}
+        return sql.create_engine(address.set(drivername="postgresql+psycopg"), connect_args=patience, pool_pre_ping=True)
+    except (sql.exc.ArgumentError, ValueError):  # without the URL, which may hold a password
+        raise InputError("database must be a URL such as postgresql://user@host/name") from None
+    except ImportError as error:
+        raise InputError("a shared database needs its driver: pip install 'pcb_inspection[postgres]'") from error
+
+
+def prepare_shared(engine: sql.Engine) -> None:
+    """Raises InputError."""
+    try:
+        with engine.begin() as connection:
+            connection.execute(sql.select(sql.func.pg_advisory_xact_lock(_MIGRATING)))
+            if _version(connection) != VERSION:
+                migrate(connection)
+    except WRITE_ERRORS as error:
+        raise InputError(f"the shared database cannot be opened: {cause(error)}") from error
+
+
+def open_for_reading(folder: Path, url: str | None) -> sql.Engine:
+    """The shared database if there is one, else the folder's, which must exist. Raises InputError."""
+    if url:
+        prepare_shared(engine := shared_engine(url))
+        return engine
+    if not (folder / DATABASE_FILE).is_file():
+        raise InputError(f"{folder} holds no records. The line writes them; name their folder with --records")
+    return open_database(folder)
+
+
+def put(connection: sql.Connection, table: sql.Table, rows: list[dict], adding: str = "") -> None:
+    """Insert, or else overwrite the row that has the same key. The column `adding` is added to instead."""
+    dialect = postgresql if connection.dialect.name == "postgresql" else sqlite
+    insert = dialect.insert(table)
+    values = {c.name: insert.excluded[c.name] for c in table.columns if not c.primary_key}
+    if adding:
+        values[adding] = table.c[adding] + values[adding]
+    if rows:
+        connection.execute(insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=values), rows)
+
+
 def migrate(connection: sql.Connection) -> None:
     from alembic import command, config, util
 
@@ -53,7 +101,7 @@ def migrate(connection: sql.Connection) -> None:
 
 def cause(error: Exception) -> str:
     """Without the statement and its values."""
-    return str(getattr(error, "orig", None) or getattr(error, "strerror", None) or error)
+    return str(getattr(error, "orig", None) or getattr(error, "strerror", None) or error).partition("\n")[0]
 
 
 def _version(connection: sql.Connection) -> str | None:

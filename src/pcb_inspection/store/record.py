@@ -2,14 +2,22 @@
 
 import secrets
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timezone
+from typing import Annotated
 
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field
 
-from ..result import Box, Reason, Verdict
+from ..result import Box, Defect, PartReading, Reason, UnitVerdict, Verdict
 
 Point = tuple[float, float, float]
+MAX_SERIAL = 500  # characters
+# PostgreSQL takes no NUL, and indexes no long text.
+_Serial = Annotated[str, AfterValidator(lambda text: text.replace("\0", "\ufffd")[:MAX_SERIAL])]
+
+
+def now() -> datetime:
+    return datetime.now(timezone.utc)
 
 
 def new_id() -> str:
@@ -33,24 +41,18 @@ class Placement(BaseModel):
     pick: Pose | None = None
 
 
-class RecordedDefect(BaseModel):
-    """As `Defect`, but `box_xyxy` is in the image as it was published, before any undistortion."""
+@dataclass(frozen=True)
+class RecordedDefect(Defect):
+    """Its `box_xyxy` is in the image as it was published, before any undistortion."""
 
-    label: str
-    score: float
-    box_xyxy: Box
-    golden_box_xyxy: Box
-    center_mm: tuple[float, float] | None = None
-    size_mm: tuple[float, float] | None = None
-    height_change_mm: float | None = None
     position_m: Point | None = None  # in the robot's frame
 
 
 class Record(BaseModel):
     id: str = Field(default_factory=new_id)
     station: str = ""
-    time: datetime = Field(default_factory=lambda: datetime.now(timezone.utc))
-    serial: str = ""
+    time: datetime = Field(default_factory=now)
+    serial: _Serial = ""
     verdict: Verdict
     reason: Reason = Reason.NONE
     message: str = ""
@@ -60,6 +62,10 @@ class Record(BaseModel):
     calibration_id: str = ""
     simulated: bool = False
     defects: list[RecordedDefect] = []
+    tolerated: list[Defect] = []
+    parts: list[PartReading] = []
+    units: list[UnitVerdict] = []
+    golden_wh: tuple[int, int] = (1, 1)
     placement: Placement | None = None
     timings_ms: dict[str, float] = {}
 
@@ -79,3 +85,27 @@ class Evidence:
     color_png: bytes  # the capture's own pixels, shrunk only if the defect is large
     golden_jpeg: bytes
     height_change_png: bytes | None  # 16 bits: µm plus 32768, and 0 where it was not measured
+
+
+@dataclass(frozen=True)
+class RecipeNote:
+    """What the records keep of a recipe, so that they can be read without its folder."""
+
+    id: str
+    folder: str
+    settings: dict  # one that was edited by hand may be in no saved revision
+    picture_jpeg: bytes
+    name: str
+    time: datetime = field(default_factory=now)
+
+
+@dataclass(frozen=True)
+class Decision:
+    """An operator's word on one defect. The machine's stays in the record."""
+
+    defect: int
+    version: int  # counts the words on this defect from 1
+    decision: str  # confirmed, false_call, or open after an undo
+    label: str
+    who: str
+    time: datetime

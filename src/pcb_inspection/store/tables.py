@@ -1,11 +1,25 @@
 """The database's tables. A change here needs a migration, and a new `VERSION`."""
 
+from datetime import datetime, timezone
+
 import sqlalchemy as sql
 
 VERSION = "1"
 
 metadata = sql.MetaData()
 _NUMBER = sql.BigInteger().with_variant(sql.Integer, "sqlite")
+_BYTEWISE = sql.Text().with_variant(sql.Text(collation="C"), "postgresql")  # so that a prefix is a range
+
+
+class _Utc(sql.TypeDecorator):
+    impl, cache_ok = sql.DateTime, True
+
+    def process_bind_param(self, value: datetime | None, dialect: sql.Dialect) -> datetime | None:
+        return value and value.astimezone(timezone.utc).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: sql.Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=timezone.utc)
+
 
 # What is searched or counted has a column. `details` has the other fields of the record.
 boards = sql.Table(
@@ -14,8 +28,8 @@ boards = sql.Table(
     sql.Column("number", _NUMBER, primary_key=True),
     sql.Column("id", sql.String(32), nullable=False, unique=True),
     sql.Column("station", sql.Text, nullable=False),
-    sql.Column("time", sql.DateTime, nullable=False, index=True),  # UTC
-    sql.Column("serial", sql.Text, nullable=False, index=True),
+    sql.Column("time", _Utc, nullable=False, index=True),
+    sql.Column("serial", _BYTEWISE, nullable=False, index=True),
     sql.Column("verdict", sql.Text, nullable=False),
     sql.Column("reason", sql.Text, nullable=False),
     sql.Column("recipe_name", sql.Text, nullable=False),
@@ -23,7 +37,10 @@ boards = sql.Table(
     sql.Column("model_id", sql.Text, nullable=False),
     sql.Column("simulated", sql.Boolean, nullable=False),
     sql.Column("details", sql.JSON, nullable=False),
+    sql.Column("first", sql.Boolean, nullable=False),  # no earlier pass or fail has its serial and recipe
+    sql.Column("review", sql.Text, nullable=False),  # of a board that failed: open, confirmed or false_call
     sql.Index("ix_boards_station", "station", "number"),
+    sql.Index("ix_boards_review", "review", "number", "station", "recipe_name"),
 )
 
 defects = sql.Table(
@@ -53,6 +70,66 @@ recipes = sql.Table(
     sql.Column("id", sql.Text, primary_key=True),
     sql.Column("folder", sql.Text, nullable=False),
     sql.Column("settings", sql.JSON, nullable=False),
+    sql.Column("picture_jpeg", sql.LargeBinary, nullable=False),
+    sql.Column("name", sql.Text, nullable=False),
+    sql.Column("time", _Utc, nullable=False),  # when it last came on the line
+)
+
+# Rows are only ever added. The highest version holds.
+decisions = sql.Table(
+    "decisions",
+    metadata,
+    sql.Column("board_id", sql.ForeignKey("boards.id"), primary_key=True),
+    sql.Column("defect", sql.Integer, primary_key=True),
+    sql.Column("version", sql.Integer, primary_key=True),
+    sql.Column("decision", sql.Text, nullable=False, index=True),
+    sql.Column("label", sql.Text, nullable=False),
+    sql.Column("who", sql.Text, nullable=False),
+    sql.Column("time", _Utc, nullable=False),
+)
+
+# Running counts, written with each record and decision. See tallies.py.
+tallies = sql.Table(
+    "tallies",
+    metadata,
+    sql.Column("topic", _BYTEWISE, primary_key=True),
+    sql.Column("span", sql.Integer, primary_key=True),
+    sql.Column("period", sql.Integer, primary_key=True),
+    sql.Column("station", _BYTEWISE, primary_key=True),
+    sql.Column("recipe_name", _BYTEWISE, primary_key=True),
+    sql.Column("key", _BYTEWISE, primary_key=True),
+    sql.Column("count", sql.Integer, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+# Each station's last word on how it is.
+stations = sql.Table(
+    "stations",
+    metadata,
+    sql.Column("station", sql.Text, primary_key=True),
+    sql.Column("details", sql.JSON, nullable=False),
+)
+
+# What operators have asked of a station.
+orders = sql.Table(
+    "orders",
+    metadata,
+    sql.Column("number", _NUMBER, primary_key=True),
+    sql.Column("station", sql.Text, nullable=False),
+    sql.Column("action", sql.Text, nullable=False),
+    sql.Column("argument", sql.Text, nullable=False),
+    sql.Column("token", sql.Text, nullable=False),
+    sql.Column("who", sql.Text, nullable=False),
+    sql.Column("time", _Utc, nullable=False),
+    sql.Column("outcome", sql.Text, index=True),  # none until the station has taken it
+)
+
+# In a shared database: how far each station's records have been copied.
+forwarded = sql.Table(
+    "forwarded",
+    metadata,
+    sql.Column("first_id", sql.String(32), primary_key=True),  # tells stations apart even if they have one name
+    sql.Column("last_id", sql.String(32), nullable=False),
 )
 
 # The cell's line of boards, and what became of each.

@@ -5,6 +5,8 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from ..capture import Capture
 from ..errors import InputError
 from ..golden import RIM_SHARE, Golden, View
@@ -19,7 +21,7 @@ from ..settings import checked_settings
 from .boards import Shelf, aligned, checked_view, encoded
 from .golden_board import golden_from, with_other_board
 from .learn import learn, with_appearance
-from .variants import variants_of
+from .variants import look_at, variants_of
 
 MAX_BOARDS = 50
 COLOR_MARGINS = {"assembled": 10.0, "bare": 7.0}  # copper under solder mask has little contrast
@@ -80,11 +82,11 @@ def teach(
     return Recipe(settings, golden, tolerances, tuple(shelf.snapshots[1:]), tuple(notes))
 
 
-def teach_more(recipe: Recipe, captures: Iterable[Capture], variant: bool = False) -> Recipe:
+def teach_more(recipe: Recipe, captures: Iterable[Capture], variant: bool | Box = False) -> Recipe:
     """The recipe with further good boards. Raises InputError.
 
     With `variant`, each board's clear differences, such as a second supplier's part, become accepted looks of those
-    places, and nothing else is loosened.
+    places, and nothing else is loosened. If it is a box of the golden image, only the look within that is accepted.
     """
     golden, settings = recipe.reference, recipe.settings
     boards = (
@@ -93,7 +95,11 @@ def teach_more(recipe: Recipe, captures: Iterable[Capture], variant: bool = Fals
     )
     if variant and not recipe.tolerances.appearance:
         screen = Screen(golden, recipe.tolerances, settings)
-        looks = [look for board in boards for look in variants_of(golden, screen, board)]
+        if variant is True:
+            looks = [look for board in boards for look in variants_of(golden, screen, board)]
+        else:
+            recipe.ignoring(variant)  # which refuses a box that is empty or off the board
+            looks = [look_at(golden, board, np.array(variant)) for board in boards]
         tolerances = replace(recipe.tolerances, variants=(*recipe.tolerances.variants, *looks))
         return replace(recipe, tolerances=tolerances, notes=(f"{len(looks)} places have a new accepted look",))
 

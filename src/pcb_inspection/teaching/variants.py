@@ -18,13 +18,12 @@ def variants_of(golden: Golden, screen: Screen, board: Board) -> list[Look]:
     """The board's look wherever it clearly differs from the recipe's range."""
     differences = screen.compare_aligned(board.color, board.sensor, board.heights)
     spots = find_spots(differences.clarity, differences.cell_px, REACH_CELLS)
-    looks = []
-    for box in grow(spots.boxes_xyxy, REACH_CELLS / 2 * differences.cell_px):
-        height = None
-        if board.heights:
-            height = _range(board.heights.mm, golden, box, NOISE_SIGMAS * board.heights.noise_mm)
-        looks.append(Look(_range(board.color, golden, box, board.sensor.margin), height))
-    return looks
+    return [look_at(golden, board, box) for box in grow(spots.boxes_xyxy, REACH_CELLS / 2 * differences.cell_px)]
+
+
+def look_at(golden: Golden, board: Board, box_xyxy: np.ndarray) -> Look:
+    height = board.heights and _range(board.heights.mm, golden, box_xyxy, NOISE_SIGMAS * board.heights.noise_mm)
+    return Look(_range(board.color, golden, box_xyxy, board.sensor.margin), height)
 
 
 def _range(values: np.ndarray, golden: Golden, golden_xyxy: np.ndarray, noise_margin: float) -> Range:
