@@ -14,6 +14,7 @@ setup: $(DONE)-interfaces-$(ROS) $(DONE)-models
 
 demo: setup
 	$(BIN)/pcb-inspect line --boards 12 --pictures output/demo --records output/demo/records
+	@echo "To review these boards in a browser: $(BIN)/pcb-inspect review --records output/demo/records"
 
 # A sourced ROS 2 does not search .venv for the interfaces' libraries, and its launch plug-ins refuse a current pytest.
 test: setup

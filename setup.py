@@ -12,7 +12,11 @@ setup(
     python_requires=">=3.10",
     package_dir={"": "src"},
     packages=find_packages("src"),
-    package_data={"pcb_inspection.models": ["shipped/*/*"], "pcb_inspection.ros": ["config/*.*", "config/cameras/*"]},
+    package_data={
+        "pcb_inspection.models": ["shipped/*/*"],
+        "pcb_inspection.ros": ["config/*.*", "config/cameras/*"],
+        "pcb_inspection.review": ["static/*", "templates/*"],
+    },
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/pcb_inspection"]),
         ("share/pcb_inspection", ["package.xml"]),
@@ -23,7 +27,9 @@ setup(
     ],
     install_requires=[
         "alembic>=1.13",
-        "click>=8.1",
+        "click>=8.2",
+        "flask>=3.1",
+        "gerbonara>=1.5",
         "huggingface_hub>=0.26",
         "imagecodecs>=2024.1.1",
         "matplotlib>=3.6",
@@ -43,9 +49,15 @@ setup(
         "torch>=2.11",
         "torchvision>=0.26",
         "ultralytics-opencv-headless>=8.4,<8.5",
+        "waitress>=3.0.1",
         "zxing-cpp>=2.2",
     ],
-    extras_require={"clouds": ["open3d-cpu>=0.19"]},
+    extras_require={
+        "clouds": ["open3d-cpu>=0.19"],
+        "metrics": ["prometheus-client>=0.20"],
+        "postgres": ["psycopg[binary]>=3.1"],
+        "ray": ["ray>=2.40"],
+    },
     entry_points={
         "console_scripts": [
             "pcb-inspect = pcb_inspection.cli.main:main",

@@ -10,7 +10,7 @@ from pcb_inspection.store.records import Records
 
 
 def audit(plant, defective, faults):
-    """`faults` are by their first board's number. Prints the counts, and returns whether those that must be zero are."""
+    """`faults` are by their first board's number. Prints the counts, and returns whether all is well."""
     records = Records(open_database(plant.folder / "disk")).where()
     by_id, moves = {record.id: record for record in records}, moves_in(plant.folder)
     truth = {f"SN{number}": defective[index] for number, index in enumerate(plant.fed, 1)}

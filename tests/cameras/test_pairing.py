@@ -67,7 +67,12 @@ def test_stamps_pair_within_the_tolerance_and_stale_depth_makes_one_result(gap_s
 def test_trigger_pairing_ignores_stamps_but_not_triggers():
     line = Line(pairing="trigger").id("a").depth("a", 3).wait(2).color("a", 1)
     line.id("b").color("b", 4).id("c").depth("c", 4.5).color("c", 7).id("d").color("d", 9).depth("c", 4.5)
-    assert line.outcome() == [("a", "a", "a"), ("b", "b", "depth_missing"), ("c", "c", "c"), ("d", "d", "depth_missing")]
+    assert line.outcome() == [
+        ("a", "a", "a"),
+        ("b", "b", "depth_missing"),
+        ("c", "c", "c"),
+        ("d", "d", "depth_missing"),
+    ]
 
 
 def test_a_board_does_not_take_its_neighbours_depth_even_within_the_tolerance():

@@ -5,7 +5,7 @@ import sqlalchemy as sql
 
 from pcb_inspection import Recipe
 from pcb_inspection.cell.recorder import Recorder, RecorderSettings
-from pcb_inspection.store.captures import read_kept
+from pcb_inspection.store.captures import kept_ids, read_kept
 from pcb_inspection.store.database import open_database
 from pcb_inspection.store.records import Records
 
@@ -28,7 +28,7 @@ def record_all(folder, boards, **settings):
 
 
 def test_a_record_holds_what_judged_the_board_and_its_own_pixels(boards, recipe, recipe_folder, tmp_path):
-    good, bad = record_all(tmp_path, boards)
+    good, bad = record_all(tmp_path, boards, keep_captures="not_passed")
     records = Records(open_database(tmp_path))
     stored = records.get(bad.id)
     assert stored.model_dump(exclude={"timings_ms"}) == bad.model_dump(exclude={"timings_ms"})
@@ -51,6 +51,11 @@ def test_the_oldest_captures_make_room_and_their_records_stay(boards, tmp_path):
     assert [read_kept(tmp_path, "line", record.id) is not None for record in written] == [False, False, True, True]
     records = Records(open_database(tmp_path))
     assert all(records.get(record.id) and records.evidence(record.id, 0) for record in written)
+
+
+def test_of_good_boards_only_the_last_dozen_samples_stay(boards, tmp_path):
+    written = record_all(tmp_path, [boards[1], *[boards[0]] * 14])
+    assert kept_ids(tmp_path) == [record.id for record in written[:1] + written[3:]]
 
 
 def test_a_board_whose_record_cannot_be_written_does_not_pass_and_is_recorded_later(boards, tmp_path):

@@ -52,7 +52,9 @@ def record_of(inspected: Inspected, calibration: Calibration | None) -> Record:
 
 def note_of(recipe: Recipe) -> RecipeNote:
     settings = recipe.settings.model_dump(mode="json")
-    return RecipeNote(recipe.id, str(recipe.folder or ""), settings, recipe.picture_jpeg, recipe.name)
+    return RecipeNote(
+        recipe.id, str(recipe.folder or ""), settings, recipe.picture_jpeg, recipe.name, *recipe.golden.shape[1::-1]
+    )
 
 
 def _misfit(inspected: Inspected, calibration: Calibration) -> str:

@@ -60,6 +60,9 @@ class Changeover:
         self.folder = folder
         return self.inspector.recipe
 
+    def is_on(self, folder: Path) -> bool:
+        return bool(self.folder and self.folder.resolve() == folder.resolve())
+
     def inspector_for(self, board_id: str) -> Inspector:
         """Changes over first if the id names another recipe. Raises CaptureError if the board has no recipe."""
         if self._settings.barcode_pattern:

@@ -59,6 +59,14 @@ def _options(*options: Callable) -> Callable:
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 
+records_option = click.option(
+    "--records", type=PATH, help="The folder of the records.  [default: ~/.local/share/pcb_inspection]"
+)
+records_options = _options(
+    records_option,
+    click.option("--database", metavar="URL", help="Read the plant's PostgreSQL in place of that folder's database."),
+)
+
 inspector_options = _options(
     click.option("--device", default="auto", show_default=True, help="auto, cpu, cuda, cuda:N, or torch (float32)."),
     click.option("--dense", is_flag=True, help="Send every window to the network, for comparison."),

@@ -2,14 +2,14 @@
 
 import traceback
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 import click
 
 from ..errors import InputError
 
-COMMANDS = ("line", "teach", "inspect", "simulate", "train", "evaluate", "calibrate")
+COMMANDS: tuple[str, ...] = ("line", "teach", "inspect", "simulate", "train", "evaluate", "calibrate", "placements")
+COMMANDS += ("review", "report", "reinspect", "backup", "restore")
 
 # Python and click would exit with 1 for both, which to `inspect` means that a board was seen and failed.
 _CRASHED, _INTERRUPTED = 3, 130
@@ -23,7 +23,7 @@ class _Commands(click.Group):
     """Imports a subcommand only when it is asked for, and reports bad input or a bad path without a traceback."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for name in COMMANDS if find_spec(f"{__package__}.{name}")]
+        return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):

@@ -13,8 +13,8 @@ MAX_DETECTIONS = 100
 def suppress(predictions: np.ndarray, min_score: float) -> list[np.ndarray]:
     """(N, anchors, 4 + labels) to one float32 (n, 6) array a window: x1, y1, x2, y2, score, class; best first.
 
-    Each label is suppressed apart, so a place may come out under two names. The boxes that agree closely with a kept one
-    vote on its sides.
+    Each label is suppressed apart, so a place may come out under two names. The boxes that agree closely with a kept
+    one vote on its sides.
     """
     if not np.isfinite(predictions[..., 4:]).all():
         raise FloatingPointError("the network gave scores that are not finite")

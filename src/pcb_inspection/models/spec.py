@@ -75,6 +75,12 @@ def model_folder(model: str | Path) -> Path:
     return folder
 
 
+def model_name(model: str | Path) -> str:
+    """As a recipe names it: a shipped name, or an absolute path. Raises InputError if it is no model."""
+    load_spec(model)
+    return str(model if model in SHIPPED_MODELS else Path(model).resolve())
+
+
 def load_spec(model: str | Path) -> ModelSpec:
     """Raises InputError where the model is missing, damaged or of a newer format."""
     path = model_folder(model) / SPEC_FILE

@@ -12,6 +12,7 @@ from ..errors import InputError
 from ..geometry import grow, intersections
 from ..golden import Golden
 from ..labels import Kind
+from ..models.spec import model_name
 from ..result import Box
 from ..screen.tolerances import Tolerances
 from ..settings import Settings, checked_settings
@@ -85,6 +86,10 @@ class Recipe:
         """This recipe, with a box of the golden image left uninspected: a label, a date code, a trimmer."""
         return self.with_settings(ignore_xyxy=(*self.settings.ignore_xyxy, box_xyxy))
 
+    def with_model(self, model: str | Path) -> Recipe:
+        """A shipped model's name, or a model folder. Raises InputError."""
+        return self.with_settings(model=model_name(model))
+
     def with_settings(self, **values: object) -> Recipe:
         """This recipe with other settings. Raises InputError for a wrong one, or a place that lies off the board."""
         settings = checked_settings(**vars(self.settings) | values)
@@ -121,5 +126,7 @@ class Recipe:
         return pack(self.reference, self.tolerances, self.snapshots)
 
 
-def _unpacked(settings: Settings, taught: Taught, arrays: Arrays, notes: tuple[str, ...], folder: Path | None) -> Recipe:
+def _unpacked(
+    settings: Settings, taught: Taught, arrays: Arrays, notes: tuple[str, ...], folder: Path | None
+) -> Recipe:
     return Recipe(settings, *unpack(taught, arrays), notes, folder)

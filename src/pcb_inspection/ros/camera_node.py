@@ -1,7 +1,6 @@
 """The `camera` node: simulated boards, a folder or a bag, published as a camera and a barcode reader would."""
 
 import itertools
-import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -23,6 +22,7 @@ from ..files import Source, open_sources
 from ..labels import ASSEMBLED_LABELS
 from ..settings import Strict
 from ..simulation import CAMERAS, Simulator
+from ..store.database import records_folder
 from ..teaching import teach
 from .convert import image_message
 from .parameters import declare_and_read
@@ -42,6 +42,7 @@ class CameraNodeSettings(Strict):
     wait_for: list[str] = Field(default=[], description="Nodes that must subscribe to result before the first board")
     design_seed: int = Field(default=0, ge=0, le=10**9, description="Which design is simulated")
     size: Literal["small", "medium", "paper"] = Field(default="medium", description="Which camera is simulated")
+    records: str = Field(default="", description="The simulated recipe is saved in this folder, under recipes")
     teach_boards: int = Field(
         default=6, ge=0, le=50, description="Give the inspector a recipe from this many simulated good boards first"
     )
@@ -57,7 +58,7 @@ class CameraNode(Node):
         self._colors = self.create_publisher(Image, "color/image", 2)
         self._depths = self.create_publisher(Image, "depth/image", 2)
         self._recipe_loader = self.create_client(LoadRecipe, "load_recipe")
-        self._recipe_folder: tempfile.TemporaryDirectory[str] | None = None
+        self._recipe_folder: Path | None = None
         self._started = False
         self._due_s, self._result_due_s = 0.0, 0.0
         self._simulator = None if settings.replay else Simulator(settings.design_seed, CAMERAS[settings.size])
@@ -76,8 +77,9 @@ class CameraNode(Node):
         self.get_logger().info(f"Teaching a recipe from {count} simulated good boards")
         good = (simulator.board(_TEACHING_SEED + number).capture for number in range(count))
         recipe = teach(good, "assembled", simulator.mm_per_px, name=f"simulated design {self._settings.design_seed}")
-        self._recipe_folder = tempfile.TemporaryDirectory(prefix="pcb_inspection-")
-        recipe.save(Path(self._recipe_folder.name, "recipe"))
+        name = f"simulated-{self._settings.design_seed}-{self._settings.size}"
+        self._recipe_folder = (records_folder(self._settings.records) / "recipes" / name).resolve()
+        recipe.save(self._recipe_folder)
 
     def _replay(self, sources: Iterator[Source]) -> Iterator[tuple[str, Capture | None]]:
         for source in sources:
@@ -112,13 +114,13 @@ class CameraNode(Node):
                 self._timer.cancel()
         elif self._recipe_loader.service_is_ready():
             self._timer.cancel()
-            request = LoadRecipe.Request(recipe=str(Path(self._recipe_folder.name, "recipe")))
+            request = LoadRecipe.Request(recipe=str(self._recipe_folder))
             self._recipe_loader.call_async(request).add_done_callback(self._on_recipe_loaded)
 
     def _on_recipe_loaded(self, reply: Future) -> None:
         if not reply.result().success:
             raise InputError(f"the inspector could not load the simulated recipe: {reply.result().message}")
-        self._recipe_folder = None  # which removes the folder
+        self._recipe_folder = None
         self._timer.reset()
 
     def _on_result(self, _: InspectionResult) -> None:

@@ -17,12 +17,18 @@ def status(name: str, level: bytes, message: str, **values: object) -> Diagnosti
     return DiagnosticStatus(name=name, level=level, message=message, hardware_id="pcb_inspection", values=pairs)
 
 
-def records_status(recorder: "Recorder", node_name: str) -> DiagnosticStatus:
+def records_statuses(recorder: "Recorder", node_name: str) -> list[DiagnosticStatus]:
     level, message = DiagnosticStatus.OK, "writing"
     if recorder.fault:
         level, message = DiagnosticStatus.ERROR, f"no board passes, as records cannot be written: {recorder.fault}"
     counts = {"unwritten": len(recorder.unwritten), "captures_not_kept": recorder.captures.skipped}
-    return status(f"{node_name}: records", level, message, **counts)
+    statuses = [status(f"{node_name}: records", level, message, **counts)]
+    if recorder.forwarder:
+        level, message = DiagnosticStatus.OK, "copying"
+        if fault := recorder.forwarder.fault:
+            level, message = DiagnosticStatus.ERROR, f"records wait at this station: {fault}"
+        statuses.append(status(f"{node_name}: database", level, message))
+    return statuses
 
 
 def input_statuses(inputs: "Inputs", node_name: str, silence_s: float) -> list[DiagnosticStatus]:

@@ -15,6 +15,7 @@ from rclpy.duration import Duration
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from std_msgs.msg import Header
 
+from ..cell.metrics import Metrics
 from ..cell.recipes import Changeover
 from ..cell.recorder import Recorder
 from ..cell.station import Inspected, Station
@@ -22,9 +23,10 @@ from ..errors import InputError
 from ..store.database import WRITE_ERRORS, cause
 from . import parameters
 from .convert import result_message
-from .diagnostics import input_statuses, records_status, status
+from .diagnostics import input_statuses, records_statuses, status
 from .inputs import Inputs
 from .inspector_settings import InspectorSettings
+from .liaison import Liaison
 from .qos import RESULTS
 from .requests import Requests
 from .timers import steady_timer
@@ -63,8 +65,12 @@ class InspectorNode(LifecycleNode):
             changeover = Changeover(settings)
             self._recorder = recorder = Recorder(settings, self.get_namespace())
             self._parts.callback(recorder.close)
-            station = Station(changeover, partial(self._publish, recorder))
+            metrics = Metrics(recorder, settings.metrics_host, settings.metrics_port) if settings.metrics_port else None
+            if metrics:
+                self._parts.callback(metrics.close)
+            station = Station(changeover, partial(self._publish, recorder, metrics))
             self._parts.callback(station.close, _CLOSING_S)
+            self._parts.callback(Liaison(self, recorder, station, metrics).close)
             inputs = Inputs(self, settings, station)
             self._parts.callback(inputs.close)
             self._requests.connect(station, inputs, settings.trigger_service)
@@ -108,7 +114,7 @@ class InspectorNode(LifecycleNode):
         reason = "parameters are read when configuring: clean up first. To change the recipe, call load_recipe"
         return SetParametersResult(successful=not self._configured, reason=reason if self._configured else "")
 
-    def _publish(self, recorder: Recorder, inspected: Inspected) -> None:
+    def _publish(self, recorder: Recorder, metrics: Metrics | None, inspected: Inspected) -> None:
         """Called on the station's thread. The verdict is stored, then goes out, and only then is anything drawn."""
         board = inspected.board
         record = recorder.record(inspected, self._verdicts.total() + 1)
@@ -121,6 +127,8 @@ class InspectorNode(LifecycleNode):
         if board.trigger and board.trigger.request:
             board.trigger.request.set_result(result)
         try:
+            if metrics:
+                metrics.count(record)
             # An empty list would read as a clean board, so an error has no detections at all.
             if self._detections and self._detections.get_subscription_count() and result.verdict != result.ERROR:
                 self._detections.publish(detections_message(result))
@@ -155,7 +163,7 @@ class InspectorNode(LifecycleNode):
             settings, station, inputs = self._configured
             self._recorder.catch_up()
             statuses = [self._status(name, station, inputs), *input_statuses(inputs, name, settings.color_timeout_s)]
-            statuses.append(records_status(self._recorder, name))
+            statuses += records_statuses(self._recorder, name)
         elif self._fault:
             statuses = [status(name, DiagnosticStatus.ERROR, f"cannot configure: {self._fault}")]
         else:

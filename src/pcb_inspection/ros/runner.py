@@ -31,6 +31,8 @@ def run_line(line: Line) -> int:
         signal.signal(number, lambda number, _: stop_requests.append(number))
     nodes = {name: _start(command, environment) for name, command in commands.items()}
     viewers = [_start(["rviz2", *line.rviz], environment)] if line.rviz else []
+    if line.page:  # its end does not end the line
+        viewers.append(_start([sys.executable, "-m", __package__.partition(".")[0], *line.page], environment))
     while not stop_requests and all(process.poll() is None for process in nodes.values()):
         time.sleep(0.05)
     ended = {name: code for name, process in nodes.items() if (code := process.poll())}

@@ -22,6 +22,9 @@ _INSPECTOR_ARGUMENTS = {
     "recipes": "A folder of recipes, for changeover by name or barcode",
     "device": "Where the networks run: auto, cpu or cuda",
     "records": "The folder of the records, instead of ~/.local/share/pcb_inspection",
+    "station": "This station's name in the records, instead of the namespace",
+    "database": "The URL of a PostgreSQL database that gets a copy of the records",
+    "metrics_port": "Serve Prometheus metrics on this port",
     "calibration": "The file from pcb-inspect calibrate",
     "color_topic": "Colour images, instead of color/image",
     "depth_topic": "Depth images, instead of depth/image",
@@ -39,10 +42,13 @@ ARGUMENTS = {
     "params": "A parameter file, like config/line.yaml",
     "boards": "Stop after this many boards",
     "pictures": "Save annotated pictures under this folder",
+    "nodes": "Start only these nodes on this host, such as inspector,cell",
+    "review_port": "The operator's page's port, instead of 8720",
     "namespace": f"Instead of {NAMESPACE}",
 }
 SWITCHES = {
     "rviz": "Open RViz",
+    "review": "Serve the operator's page, on this machine only",
     "network": "Find ROS nodes on the local network, not on this machine only",
 }
 
@@ -51,6 +57,7 @@ SWITCHES = {
 class Line:
     nodes: dict[str, list[str]]  # the ROS arguments of each node to start
     rviz: list[str] | None  # and those of rviz2
+    page: list[str] | None  # the arguments of pcb-inspect for the operator's page
     environment: dict[str, str]
 
 
@@ -82,6 +89,7 @@ def plan_line(arguments: Mapping[str, str], settings: Iterable[str] = ()) -> Lin
         del parameters["camera"]
     else:
         parameters["camera"] = _camera_parameters(camera, has_recipe) | parameters["camera"]
+        parameters["camera"] |= {name: inspector[name] for name in ("records",) if name in inspector}
     cell |= {"robot": robot} | {name: given[name] for name in ("plc_port",) if name in given}
     cell |= {name: inspector[name] for name in ("records", "station", "board_id_topic") if name in inspector}
     cell.setdefault("resume", robot == "external")  # a simulated robot starts with an empty line
@@ -90,10 +98,19 @@ def plan_line(arguments: Mapping[str, str], settings: Iterable[str] = ()) -> Lin
     parameters["console"] |= {name: given[name] for name in ("boards", "pictures") if name in given}
 
     namespace = _namespace_arguments(given.get("namespace", NAMESPACE))
-    rviz, network = (_one_of(given, name, ("false", "true")) == "true" for name in SWITCHES)
+    rviz, review, network = (_one_of(given, name, ("false", "true")) == "true" for name in SWITCHES)
+    here = given["nodes"].replace(",", " ").split() if "nodes" in given else list(parameters)
+    if not here or not set(here) <= set(parameters):
+        raise InputError(f"nodes: {given['nodes']!r} must be among this line's, which are {', '.join(parameters)}")
+    page = {
+        "records": inspector.get("records"),
+        "database": inspector.get("database"),
+        "port": given.get("review_port"),
+    }
     return Line(
-        {node: namespace + _as_arguments(values) for node, values in parameters.items()},
+        {node: namespace + _as_arguments(parameters[node]) for node in here},
         ["-d", str(CONFIG / "line.rviz"), *namespace] if rviz else None,
+        ["review", *(f"--{name}={value}" for name, value in page.items() if value)] if review else None,
         # Set either way, because sourcing ROS sets it to SUBNET.
         {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET" if network else "LOCALHOST"},
     )

@@ -56,7 +56,13 @@ class Outliers:
         return Outliers(self.xy + np.array([x, y], np.int32), self.weights)
 
     def outside(self, box: IntBox) -> "Outliers":
-        return self.where(np.logical_or(self.xy < box[:2], self.xy >= box[2:]).sum(1) > 0)
+        return self.where(~self._are_in(box))
+
+    def within(self, box: IntBox) -> "Outliers":
+        return self.where(self._are_in(box))
+
+    def _are_in(self, box: IntBox) -> np.ndarray:
+        return ((self.xy >= box[:2]) & (self.xy < box[2:])).all(1)
 
     def where(self, keep: np.ndarray) -> "Outliers":
         return Outliers(self.xy[keep], self.weights[keep])

@@ -21,7 +21,7 @@ from .hints import solid
 from .relief import Relief, relief_mask
 from .snapshots import Framing
 from .tiles import Tiles
-from .tolerances import Look, Tolerances
+from .tolerances import Look, Tolerances, without_rim
 
 MAX_NOISE_MARGIN = 2.5  # times the recipe's
 MAX_OUTLIER_SHARE = 0.3  # of the board; beyond it the differences are not looked at one by one
@@ -95,11 +95,12 @@ class Screen:
 
         accepted = list(self._ignored)
         for variant_color, variant_height in self._variants:
-            rest = variant_color.outliers(tiles.pixels(variant_color.box), variant_color.box, None, tiles.sensor)
-            if self._weigh(rest, self._height_outliers(variant_height, heights)).clarity.max() < 1:
-                accepted.append(variant_color.box)
-                color = color.outside(variant_color.box)
-                height = height.outside(variant_height.box) if variant_height else height
+            box = without_rim(variant_color.box, self.judged.shape)
+            grid_box = without_rim(variant_height.box, self._grid_shape) if variant_height else box
+            rest = variant_color.outliers(tiles.pixels(box), box, None, tiles.sensor)
+            if self._weigh(rest, self._height_outliers(variant_height, heights).within(grid_box)).clarity.max() < 1:
+                accepted.append(box)
+                color, height = color.outside(box), height.outside(grid_box)
 
         if heights:
             self._depth_check.check_same_board(height.xy, self._grid_shape, len(color.xy) / self.judged.size)

@@ -48,7 +48,9 @@ def restore(backup: Path, records: Path) -> tuple[list[str], list[str]]:
         contents = json.loads((backup / CONTENTS_FILE).read_bytes())
         if contents["format_version"] != 1:
             raise ValueError(f"its format_version is {contents['format_version']}, and this release reads 1")
-        with closing(sqlite3.connect(f"{(backup / DATABASE_FILE).resolve().as_uri()}?immutable=1", uri=True)) as database:
+        with closing(
+            sqlite3.connect(f"{(backup / DATABASE_FILE).resolve().as_uri()}?immutable=1", uri=True)
+        ) as database:
             if (verdict := database.execute("PRAGMA integrity_check").fetchone()[0]) != "ok":
                 raise ValueError(verdict)
     except (OSError, ValueError, LookupError, sqlite3.Error) as error:

@@ -47,7 +47,9 @@ def shared_engine(url: str) -> sql.Engine:
         if address.get_backend_name() not in ("postgresql", "postgres"):
             raise ValueError
         patience = {"connect_timeout": _BUSY_S, "tcp_user_timeout": 2000 * _BUSY_S, "keepalives_idle": _BUSY_S}
-        return sql.create_engine(address.set(drivername="postgresql+psycopg"), connect_args=patience, pool_pre_ping=True)
+        return sql.create_engine(
+            address.set(drivername="postgresql+psycopg"), connect_args=patience, pool_pre_ping=True
+        )
     except (sql.exc.ArgumentError, ValueError):  # without the URL, which may hold a password
         raise InputError("database must be a URL such as postgresql://user@host/name") from None
     except ImportError as error:

@@ -60,7 +60,9 @@ def marked(connection: sql.Connection, decision: str, *conditions: sql.ColumnEle
     """The defects whose last word is this, by board. The conditions are on `boards`."""
     later = decisions.alias()
     overruled = sql.exists().where(
-        later.c.board_id == decisions.c.board_id, later.c.defect == decisions.c.defect, later.c.version > decisions.c.version
+        later.c.board_id == decisions.c.board_id,
+        later.c.defect == decisions.c.defect,
+        later.c.version > decisions.c.version,
     )
     query = sql.select(decisions.c.board_id, decisions.c.defect).join(boards)
     found: dict[str, list[int]] = defaultdict(list)

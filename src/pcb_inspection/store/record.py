@@ -96,6 +96,8 @@ class RecipeNote:
     settings: dict  # one that was edited by hand may be in no saved revision
     picture_jpeg: bytes
     name: str
+    width: int
+    height: int
     time: datetime = field(default_factory=now)
 
 

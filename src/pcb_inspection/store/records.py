@@ -40,7 +40,7 @@ class Records:
     def recipe_folders(self) -> dict[str, str]:
         """By the recipe's id."""
         with self.engine.connect() as connection:
-            return dict(connection.execute(sql.select(tables.recipes.c.id, tables.recipes.c.folder)).tuples().all())
+            return {r.id: r.folder for r in connection.execute(sql.select(tables.recipes.c.id, tables.recipes.c.folder))}
 
     def get(self, board_id: str) -> Record | None:
         return next(iter(self.where(tables.boards.c.id == board_id)), None)
@@ -84,12 +84,16 @@ def records_of(connection: sql.Connection, query: sql.Select) -> list[Record]:
     of_boards = tables.defects.c.board_id.in_([row["id"] for row in rows if row["review"]])
     for row in connection.execute(tables.defects.select().where(of_boards).order_by(tables.defects.c.number)):
         defects[row.board_id].append({"label": row.label, "score": row.score, **row.details})
-    return [Record(**{name: row[name] for name in _COLUMNS}, **row["details"], defects=defects[row["id"]]) for row in rows]
+    return [
+        Record(**{name: row[name] for name in _COLUMNS}, **row["details"], defects=defects[row["id"]]) for row in rows
+    ]
 
 
 def add_within(connection: sql.Connection, record: Record, evidence: Sequence[Evidence]) -> None:
     boards = tables.boards.c
-    old = connection.execute(sql.select(boards.verdict, boards.reason, boards.first).where(boards.id == record.id)).first()
+    old = connection.execute(
+        sql.select(boards.verdict, boards.reason, boards.first).where(boards.id == record.id)
+    ).first()
     judged_before = sql.select(boards.id).filter_by(serial=record.serial, recipe_name=record.recipe_name)
     judged_before = judged_before.where(boards.verdict != Verdict.ERROR.value).limit(1)
     first = old.first if old else not (record.serial and connection.scalar(judged_before))
@@ -116,4 +120,9 @@ def rows_of(record: Record, first: bool) -> tuple[dict, list[dict]]:
         for number, d in enumerate(values.pop("defects"))
     ]
     board = {name: values.pop(name) for name in _COLUMNS}
-    return board | {"time": record.time, "first": first, "review": tallies.review_of(record, {}), "details": values}, defects
+    return board | {
+        "time": record.time,
+        "first": first,
+        "review": tallies.review_of(record, {}),
+        "details": values,
+    }, defects

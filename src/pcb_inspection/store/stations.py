@@ -29,6 +29,7 @@ class Notice(BaseModel):
     recipe_name: str = ""
     alarms: list[Alarm] = []
     holding: bool = False
+    held_board: str = ""
     reset_token: str = ""  # names what a reset would release; empty if there is nothing
 
     @property

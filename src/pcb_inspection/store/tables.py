@@ -72,6 +72,8 @@ recipes = sql.Table(
     sql.Column("settings", sql.JSON, nullable=False),
     sql.Column("picture_jpeg", sql.LargeBinary, nullable=False),
     sql.Column("name", sql.Text, nullable=False),
+    sql.Column("width", sql.Integer, nullable=False),  # of the golden image
+    sql.Column("height", sql.Integer, nullable=False),
     sql.Column("time", _Utc, nullable=False),  # when it last came on the line
 )
 
@@ -82,10 +84,11 @@ decisions = sql.Table(
     sql.Column("board_id", sql.ForeignKey("boards.id"), primary_key=True),
     sql.Column("defect", sql.Integer, primary_key=True),
     sql.Column("version", sql.Integer, primary_key=True),
-    sql.Column("decision", sql.Text, nullable=False, index=True),
+    sql.Column("decision", sql.Text, nullable=False),
     sql.Column("label", sql.Text, nullable=False),
     sql.Column("who", sql.Text, nullable=False),
     sql.Column("time", _Utc, nullable=False),
+    sql.Index("ix_decisions_decision", "decision", "board_id"),
 )
 
 # Running counts, written with each record and decision. See tallies.py.

@@ -94,7 +94,7 @@ def totals(connection: sql.Connection, topic: str, selection: Selection, most: i
     rows = sql.union_all(*pieces).subquery()
     total = sql.func.sum(rows.c["count"])
     query = sql.select(rows.c.key, total).group_by(rows.c.key).having(total > 0).order_by(total.desc(), rows.c.key)
-    return Counter(dict(connection.execute(query.limit(most)).tuples().all()))
+    return Counter({row.key: row[1] for row in connection.execute(query.limit(most))})
 
 
 def series(connection: sql.Connection, topic: str, selection: Selection, span: int) -> dict[int, Counter[str]]:

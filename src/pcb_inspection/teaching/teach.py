@@ -11,7 +11,7 @@ from ..capture import Capture
 from ..errors import InputError
 from ..golden import RIM_SHARE, Golden, View
 from ..labels import Kind
-from ..models import SHIPPED_MODELS, load_spec
+from ..models.spec import model_name
 from ..recipe import Recipe
 from ..result import Box
 from ..screen.screen import Screen
@@ -129,5 +129,4 @@ def _numbered(captures: Iterable[Capture], limit: int) -> Iterator[tuple[int, Ca
 def _model_for(golden: Golden, kind: Kind, model: str | Path | None) -> str:
     if model is None:
         return kind if kind == "assembled" else "bare-bilevel" if golden.bilevel else "bare-color"
-    load_spec(model)
-    return str(model if model in SHIPPED_MODELS else Path(model).resolve())
+    return model_name(model)

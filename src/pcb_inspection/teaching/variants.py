@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ..geometry import IntBox, crop, grow, map_boxes, pixel_box, resizing
+from ..geometry import crop, grow, map_boxes, pixel_box, resizing
 from ..golden import Golden
 from ..screen.envelope import Span
 from ..screen.screen import Screen
 from ..screen.spots import find_spots
 from ..screen.tiles import NOISE_SIGMAS
-from ..screen.tolerances import Look, Range
+from ..screen.tolerances import RIM_PX, Look, Range
 from .boards import Board
 
 REACH_CELLS = 6
@@ -27,6 +27,6 @@ def look_at(golden: Golden, board: Board, box_xyxy: np.ndarray) -> Look:
 
 
 def _range(values: np.ndarray, golden: Golden, golden_xyxy: np.ndarray, noise_margin: float) -> Range:
-    box: IntBox = pixel_box(map_boxes(resizing(golden.image.shape, values.shape), golden_xyxy), values.shape)
+    box = pixel_box(grow(map_boxes(resizing(golden.image.shape, values.shape), golden_xyxy), RIM_PX), values.shape)
     piece = crop(values, box).copy()
     return Range(box, Span(piece, piece), noise_margin)

@@ -91,6 +91,7 @@ def plan(
 
     convention = conventions[0] if len(training) == 1 and conventions else BoxConvention()
     fitted = {"box_margin_px": convention.margin_px, "box_offset_px": convention.offset_px}
+    fitted |= {"min_score": base.min_score} if base else {}
     return Curriculum(
         draft.model_copy(update={"color_channels": channels, "architecture": architecture, **fitted}),
         with_optics(mixture(training), 0.08 if all_bilevel else 0.25),
