@@ -124,7 +124,11 @@ def _draw_defects(view: np.ndarray, defects: list[Defect], scale: np.ndarray) ->
 
     taken = grow(frames, (thickness + 1) // 2)
     for defect, frame in zip(defects[:_MOST_TAGS], taken, strict=False):
-        ink = _text(f" {defect.label.replace('_', ' ')} {defect.score:.2f} ", round(12 * unit), bold=True)
+        ink = _text(
+            f" {defect.designator} {defect.label.replace('_', ' ')} {defect.score:.2f} ".replace("  ", " "),
+            round(12 * unit),
+            bold=True,
+        )
         tag = _free_place(frame, ink.shape[::-1], taken, view.shape[1::-1])
         if tag is not None:
             crop(view, tag)[:] = label_color(defect.label)

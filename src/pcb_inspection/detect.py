@@ -1,5 +1,6 @@
 """Spend the network on the places that differ, and name each defect once."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,9 +8,10 @@ import numpy as np
 from .extents import dirt_extent
 from .geometry import corners, crop, grow, inside, intersections, map_boxes, map_points, pixel_box, sizes
 from .golden import Golden, View
-from .labels import DIRT, SHIFT
+from .labels import ANOMALY, DIRT, SHIFT
 from .models import Detector
 from .parts import whole_part
+from .result import Defect
 from .screen.screen import Differences
 from .screen.spots import find_spots
 from .twins import Cutter
@@ -44,8 +46,16 @@ class Search:
     """One board's search, in up to three rounds of windows."""
 
     def __init__(
-        self, golden: Golden, view: View, cutter: Cutter, detector: Detector, side_px: float, min_score: float
+        self,
+        golden: Golden,
+        view: View,
+        cutter: Cutter,
+        detector: Detector,
+        side_px: float,
+        min_score: float,
+        excuses: Sequence[Defect] = (),
     ) -> None:
+        self._excuses = excuses
         self._cutter = cutter
         self._golden = golden
         self._view = view
@@ -78,6 +88,7 @@ class Search:
         if not dense:
             found[:, 4] *= self._credence(found[:, :4], differences)
         unnamed = np.column_stack([pieces_xyxy, pieces.strengths])[~self._explained(pieces_xyxy, SURROUNDINGS)]
+        unnamed = unnamed[~self._excused(unnamed[:, :4], np.full(len(unnamed), ANOMALY))]
         unfinished = not finished or len(unnamed) > MAX_WINDOWS
         return Findings(found[found[:, 4] >= self._min_score, :6], unnamed[:MAX_WINDOWS], self._windows, unfinished)
 
@@ -140,6 +151,13 @@ class Search:
         trusted = np.where(in_frame, TRUSTED_CLARITY, TRUSTED_AT_FRAME)
         return np.interp(strongest / trusted, [0, 1], [HINT_CREDENCE, 1])
 
+    def _excused(self, boxes_xyxy: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """Which calls only show something that has been measured to be within its limit."""
+        zones = np.reshape([defect.box_xyxy for defect in self._excuses], (-1, 4))
+        shares = intersections(boxes_xyxy, zones) / sizes(boxes_xyxy).prod(1)[:, None].clip(1e-9)
+        named = labels[:, None] == np.array([defect.label for defect in self._excuses], str)
+        return ((named & (shares > 0.5)) | ((labels[:, None] == ANOMALY) & (shares > 0.85))).any(1)
+
     def _in_image(self, golden_xyxy: np.ndarray) -> np.ndarray:
         return map_boxes(self._view.image_from_golden, golden_xyxy)
 
@@ -164,7 +182,8 @@ class Search:
                     found.append(np.column_stack([xyxy, boxes[:, 4:], is_cut])[wanted])
                     for row in found[-1]:
                         row[:4] = self._whole(row[:4], spec.labels[int(row[5])])
-        self._found = np.concatenate(found)
+        rows = np.concatenate(found)
+        self._found = rows[~self._excused(rows[:, :4], np.take(spec.labels, rows[:, 5].astype(int)))]
         self._windows = np.concatenate([self._windows, windows_xyxy])
 
 

@@ -30,6 +30,16 @@ def map_points(transform: np.ndarray, points_xy: np.ndarray) -> np.ndarray:
     return mapped[..., :2] / mapped[..., 2:]
 
 
+def as_xy(points: np.ndarray) -> np.ndarray:
+    """Complex numbers as points (..., 2). `points_xy @ [1, 1j]` goes back."""
+    return np.stack([points.real, points.imag], -1)
+
+
+def turning(turn: complex) -> np.ndarray:
+    """The transform that multiplies by this complex number."""
+    return np.array([[turn.real, -turn.imag, 0], [turn.imag, turn.real, 0], [0, 0, 1]])
+
+
 def corners(boxes_xyxy: np.ndarray) -> np.ndarray:
     """The corners (..., 4, 2) of boxes (..., 4), clockwise from the top left."""
     return boxes_xyxy[..., [0, 1, 2, 1, 2, 3, 0, 3]].reshape(*boxes_xyxy.shape[:-1], 4, 2)
@@ -104,6 +114,13 @@ def sample_at(image: np.ndarray, points_xy: np.ndarray) -> np.ndarray:
 def inside(points_xy: np.ndarray, shape: tuple[int, ...], margin: float = 0) -> np.ndarray:
     """Which points (..., 2) lie on an image of this shape, at least `margin` from its edge."""
     return ((points_xy >= margin - 0.5) & (points_xy <= np.array(shape[1::-1]) - 0.5 - margin)).all(-1)
+
+
+def within_polygon(points_xy: np.ndarray, corners_xy: np.ndarray) -> np.ndarray:
+    """Which points (n, 2) lie in a convex polygon."""
+    ends = corners_xy @ [1, 1j]
+    sides = (((points_xy @ [1, 1j])[:, None] - ends) * (np.roll(ends, -1) - ends).conj()).imag
+    return (sides >= 0).all(1) | (sides <= 0).all(1)
 
 
 def square(radius: int) -> np.ndarray:

@@ -10,7 +10,7 @@ from .capture import Capture
 from .errors import CaptureError
 from .geometry import corners, grow, inside, map_points, mask_box, sizes
 from .height import SURFACE_MM, Heights, Leveller
-from .intake import as_golden, checked_color, checked_depth
+from .intake import as_copper, as_golden, checked_color, checked_depth
 from .light import Light, LightMeter
 from .parts import part_outlines
 from .pyramid import Pyramid, full_from_level, to_grey
@@ -59,6 +59,7 @@ class Golden:
     bilevel: bool
     heights: Heights | None
     depth_step_mm: float
+    drawn: bool = False  # from Gerber files, so that a photograph must first be made black and white
 
     @property
     def level(self) -> int:
@@ -88,7 +89,8 @@ class Golden:
 
     def register(self, capture: Capture) -> View:
         """Raises CaptureError when nothing about the board can be told from this capture."""
-        pyramid = Pyramid(as_golden(checked_color(capture.color), self.image.ndim == 2, self.bilevel))
+        color = checked_color(capture.color)
+        pyramid = Pyramid(as_golden(as_copper(color) if self.drawn else color, self.image.ndim == 2, self.bilevel))
         registration = self._registrar.register(pyramid)
         pose = registration.image_from_golden
         leveller, shape = self._leveller, pyramid[0].shape

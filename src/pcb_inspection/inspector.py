@@ -6,16 +6,21 @@ from dataclasses import replace
 
 import numpy as np
 
+from .cad.layout import with_designator
 from .capture import Capture
-from .detect import Search
+from .detect import Findings, Search
 from .errors import CaptureError, InputError
+from .gauging.copper import with_losses
+from .gauging.gauge import Gauge
+from .gauging.rulings import Referee, Rulings
 from .geometry import map_boxes, sizes
 from .golden import View
 from .judge import judge
 from .measure import board_pose, measure
 from .models import load_detector
+from .panels import in_unit, marked_bad, unit_verdicts, units_in
 from .recipe import Recipe
-from .result import Box, Reason, Result, Verdict
+from .result import Box, Defect, Reason, Result, Verdict
 from .screen.screen import Screen
 from .serials import read_serial
 from .twins import Cutter
@@ -47,6 +52,14 @@ class Inspector:
         self._window_px = window_side_px(self._golden, recipe.settings, self.detector.spec)
         self._cutter = Cutter(self._golden, recipe.tolerances, self.detector.spec)
         self._identity = recipe.id
+        self._referee = None
+        if recipe.gauging and recipe.settings.limits:
+            gauge = Gauge(self._golden, recipe.layouts, recipe.gauging.marks)
+            self._referee = Referee(
+                self._golden, gauge, recipe.gauging.datum, recipe.settings.limits, recipe.exempt_xyxy
+            )
+        self._units = recipe.settings.units or ()
+        self.units_in_view = units_in(self._units, self._golden)
 
     def inspect(self, capture: Capture) -> Result:
         """Never raises: a capture that cannot be inspected gives an `error` result."""
@@ -81,16 +94,30 @@ class Inspector:
             raise CaptureError(Reason.BAD_IMAGE, f"pass Capture(color, depth_m), not {type(capture).__name__}")
         view = self._golden.register(capture)
         clock.lap("register")
-        differences = self._screen.compare(view)
+        skipped = marked_bad(self._units, self._golden, view)
+        differences = self._screen.compare(view, skipped)
         clock.lap("screen")
-        search = Search(self._golden, view, self._cutter, self.detector, self._window_px, self._min_score)
+        rulings = Rulings()
+        if self._referee and not differences.widespread:
+            rulings = self._referee.rule(view)
+            clock.lap("gauge")
+        search = Search(
+            self._golden, view, self._cutter, self.detector, self._window_px, self._min_score, rulings.excuses
+        )
         findings = search.run(differences, self._dense)
         clock.lap("detect")
-        defects = measure(findings, self._golden, view, self._cutter, self.recipe.settings, self.detector.spec)
+        left_out = {unit.number for unit in skipped}
+        defects, tolerated = self._described(findings, rulings, view, left_out)
         serial, doubts = self._serial(view)
+        doubts = view.doubts + differences.doubts + doubts
+        unproved = self.units_in_view if doubts or findings.unfinished else set()
+        units = unit_verdicts(sorted(self.units_in_view | left_out), left_out, defects, unproved)
         clock.lap("measure")
         result = Result(
-            *judge(defects, findings.unfinished, view.doubts + differences.doubts + doubts),
+            *judge(defects, findings.unfinished, doubts, units if len(units) == len(self._units) else ()),
+            tolerated=tolerated,
+            parts=[part for part in rulings.readings if part.unit not in left_out],
+            units=units,
             serial=serial,
             defects=defects,
             golden_from_image=view.golden_from_image,
@@ -100,6 +127,21 @@ class Inspector:
             network_share=float(sizes(findings.windows_xyxy).prod(1).sum() / sizes(self._golden.box_xyxy).prod()),
         )
         return result, view
+
+    def _described(
+        self, findings: Findings, rulings: Rulings, view: View, left_out: set[int]
+    ) -> tuple[list[Defect], list[Defect]]:
+        """The defects and what is tolerated, each with its measurements, part and unit."""
+        settings, tolerated = self.recipe.settings, rulings.tolerated
+        defects = rulings.merged(measure(findings, self._golden, view, self._cutter, settings, self.detector.spec))
+        if settings.kind == "bare" and settings.limits:
+            defects, tolerated = with_losses(defects, self._golden, view, settings.limits)
+
+        def placed(found: list[Defect]) -> list[Defect]:
+            named = (in_unit(with_designator(defect, self.recipe.layouts), self._units) for defect in found)
+            return [defect for defect in named if defect.unit not in left_out]
+
+        return placed(defects), placed(tolerated)
 
     def _serial(self, view: View) -> tuple[str, list[CaptureError]]:
         code_xyxy = self.recipe.settings.code_xyxy

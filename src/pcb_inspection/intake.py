@@ -68,6 +68,20 @@ def as_golden(color: np.ndarray, grey: bool, bilevel: bool) -> np.ndarray:
     return cv2.LUT(to_grey(color), _TWO_LEVELS) if bilevel and is_bilevel(color) else to_grey(color)
 
 
+def as_copper(color: np.ndarray) -> np.ndarray:
+    """A photograph of etched copper, which is lighter than its laminate, as a scan in which copper is black."""
+    if is_bilevel(color):
+        return color
+    grey = to_grey(color)
+    rows, columns = grey.shape
+    middle = np.ascontiguousarray(
+        grey[rows // 3 : -rows // 3 : 2, columns // 3 : -columns // 3 : 2]
+    )  # clear of the belt
+    light = cv2.threshold(middle, 0, 1, cv2.THRESH_OTSU)[1] > 0
+    level = (np.median(middle[light]) + np.median(middle[~light])) / 2 if 0 < light.mean() < 1 else 128
+    return cv2.compare(grey, float(level), cv2.CMP_LT)
+
+
 def _thinned(color: np.ndarray) -> np.ndarray:
     stride = max(1, min(color.shape[:2]) // 100)
     return color[::stride, ::stride]

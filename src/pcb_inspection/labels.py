@@ -9,3 +9,6 @@ ASSEMBLED_LABELS = ("component_missing", "component_shift", "lifted_pin", "solde
 SHIFT = "component_shift"
 DIRT = "dirt"
 ANOMALY = "anomaly"
+MISSING = "component_missing"
+LIFTED = "lifted_pin"
+BRIDGE = "solder_bridging"

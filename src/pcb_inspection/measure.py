@@ -50,6 +50,13 @@ def measure(
     ]
 
 
+def defect_at(golden_xyxy: np.ndarray, label: str, golden: Golden, view: View, mm_per_px: float) -> Defect:
+    """One that a measurement has found."""
+    box = _box(map_boxes(view.image_from_golden, golden_xyxy))
+    lengths_mm = (_pair(lengths * mm_per_px) for lengths in (centers(golden_xyxy), sizes(golden_xyxy)))
+    return Defect(label, 1.0, box, _box(golden_xyxy), *lengths_mm, _height_change_mm(golden_xyxy, golden, view))
+
+
 def board_pose(golden: Golden, view: View) -> BoardPose:
     center = map_points(view.image_from_golden, golden.outline_xy.mean(0))
     return BoardPose(_pair(center), view.rotation_deg, view.heights.distance_m if view.heights else None)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from enum import Enum
 from typing import TYPE_CHECKING, Any
 
@@ -142,6 +142,10 @@ class Result:
     anomaly_score: float | None = None  # the strongest difference from the good boards; 1 is the recipe's limit
     heat_map: np.ndarray | None = None  # that score by place, at low resolution, covering the golden image
     network_share: float = 0.0  # area of the windows that reached the network, over the board's area
+
+    def on_golden(self) -> Result:
+        """As if the golden image had been the capture, for drawing on that."""
+        return replace(self, defects=[replace(d, box_xyxy=d.golden_box_xyxy) for d in self.defects], pose=None)
 
     def to_dict(self) -> dict[str, Any]:
         """Everything but the heat map, as values that JSON can hold."""

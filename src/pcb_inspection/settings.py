@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from .errors import InputError
+from .gauging.limits import Limits
 from .labels import Kind
 from .models.spec import describe
 from .result import Box
@@ -23,6 +24,17 @@ def _has_area(box: Box) -> Box:
 _BoxWithArea = Annotated[Box, AfterValidator(_has_area)]
 
 
+_Point = tuple[float, float]
+
+
+class Unit(Strict):
+    """Of a panel, in the golden image."""
+
+    number: int = Field(ge=1)
+    corners_xy: tuple[_Point, _Point, _Point, _Point]
+    mark_xyxy: _BoxWithArea | None = None
+
+
 class Settings(Strict):
     name: str = ""
     kind: Kind
@@ -34,6 +46,8 @@ class Settings(Strict):
     code_xyxy: _BoxWithArea | None = Field(None, description="the box of the serial's code, which is read instead")
     pick_xy: tuple[float, float] | None = Field(None, description="where the robot picks; by default the centre")
     pick_deg: float = Field(0, ge=-180, le=180, description="the gripper's turn from the board's edge, anticlockwise")
+    limits: Limits | None = Field(None, description="without them, every difference that is found fails the board")
+    units: tuple[Unit, ...] | None = None
 
     @property
     def uninspected_xyxy(self) -> tuple[Box, ...]:

@@ -17,6 +17,7 @@ expect.set_options(timeout=60_000)
 
 
 def press(page, *keys):
+    page.wait_for_load_state()
     for key in keys:
         page.keyboard.press(key)
         page.wait_for_selector("body[aria-busy=false]")
@@ -160,6 +161,7 @@ def test_logging_in(new_page, shift, serve, tmp_path):
     page.fill("[name=password]", "long enough")
     page.keyboard.press("Enter")
     page.click("text=Review")
+    page.wait_for_url("**/review")
     press(page, "c")
     assert reviewed(shift.records, [shift.records.get(shift.ids[HOSTILE])])[0].history[0].who == "night"
     page.click("text=Log out")

@@ -14,6 +14,7 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   msg/CellState.msg
   msg/Defect.msg
   msg/InspectionResult.msg
+  msg/PartReading.msg
   msg/StageTime.msg
   srv/LoadRecipe.srv
   srv/Recall.srv

@@ -8,9 +8,10 @@ import numpy as np
 from ..geometry import centers, corners, map_points
 from ..recipe import Recipe
 from ..store.record import Placement, Pose, RecipeNote, Record, RecordedDefect
+from ..views import Survey
 from .calibration import Calibration
+from .inspected import Inspected
 from .plane import board_plane
-from .station import Inspected
 
 
 def record_of(inspected: Inspected, calibration: Calibration | None) -> Record:
@@ -44,13 +45,18 @@ def record_of(inspected: Inspected, calibration: Calibration | None) -> Record:
     for defect in result.defects:
         outline = _as_published(corners(np.array(defect.box_xyxy)), inspected)
         box = np.concatenate([outline.min(0), outline.max(0)])
-        position_m = calibration.locate_m(centers(box)[None] - 0.5)[0].tolist() if calibration else None
+        position_m = None
+        if calibration and result.golden_from_image is not None:  # which for several views is the first's
+            place = map_points(
+                np.linalg.inv(result.golden_from_image), centers(np.array([defect.golden_box_xyxy])) - 0.5
+            )
+            position_m = calibration.locate_m(_as_published(place + 0.5, inspected) - 0.5)[0].tolist()
         moved = {"box_xyxy": tuple(box.tolist()), "position_m": position_m and tuple(position_m)}
         record.defects.append(RecordedDefect(**vars(defect) | moved))
     return record
 
 
-def note_of(recipe: Recipe) -> RecipeNote:
+def note_of(recipe: Recipe | Survey) -> RecipeNote:
     settings = recipe.settings.model_dump(mode="json")
     return RecipeNote(
         recipe.id, str(recipe.folder or ""), settings, recipe.picture_jpeg, recipe.name, *recipe.golden.shape[1::-1]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .station import Inspected
+from .inspected import Inspected
 
 
 @dataclass(frozen=True)

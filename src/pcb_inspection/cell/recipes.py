@@ -12,6 +12,7 @@ from ..recipe import Recipe
 from ..recipe.folder import MANIFEST_FILE, Manifest
 from ..result import Reason
 from ..settings import Strict
+from ..views import Survey, Surveyor, inspector_of, load_recipe
 
 
 class RecipeSettings(Strict):
@@ -45,7 +46,7 @@ class Changeover:
             raise InputError("barcode_pattern needs recipes, the folder in which it looks recipes up")
         self._settings = settings
         self.folder: Path | None = None
-        self.inspector: Inspector | None = None
+        self.inspector: Inspector | Surveyor | None = None
         if settings.recipe:
             self.load(settings.recipe)
 
@@ -54,16 +55,16 @@ class Changeover:
             raise InputError("the request names no recipe")
         return Path(self._settings.recipes).expanduser() / Path(recipe).expanduser()
 
-    def load(self, recipe: str) -> Recipe:
+    def load(self, recipe: str) -> Recipe | Survey:
         folder, settings = self.folder_of(recipe), self._settings
-        self.inspector = Inspector(Recipe.load(folder), settings.min_score or None, settings.dense, settings.device)
+        self.inspector = inspector_of(load_recipe(folder), settings.min_score or None, settings.dense, settings.device)
         self.folder = folder
         return self.inspector.recipe
 
     def is_on(self, folder: Path) -> bool:
         return bool(self.folder and self.folder.resolve() == folder.resolve())
 
-    def inspector_for(self, board_id: str) -> Inspector:
+    def inspector_for(self, board_id: str) -> Inspector | Surveyor:
         """Changes over first if the id names another recipe. Raises CaptureError if the board has no recipe."""
         if self._settings.barcode_pattern:
             try:
@@ -79,7 +80,8 @@ class Changeover:
     def is_color_only(self, board_id: str) -> bool:
         """Whether the id names a recipe without depth. It reads only the manifest, so it can be asked while pairing."""
         try:
-            manifest = self.folder_of(self._name_in(board_id)) / MANIFEST_FILE
+            folder = self.folder_of(self._name_in(board_id))
+            manifest = next(folder.glob(f"view-01/{MANIFEST_FILE}"), folder / MANIFEST_FILE)
             return Manifest.model_validate(json.loads(manifest.read_bytes())).taught.depth is None
         except (OSError, ValueError):  # `inspector_for` will say what is wrong
             return False

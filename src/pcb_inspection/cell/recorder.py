@@ -15,9 +15,10 @@ from ..store.forwarding import Forwarder
 from ..store.record import Evidence, Record
 from ..store.records import Records
 from ..store.settings import StoreSettings
+from ..views import Survey
 from .calibration import Calibration
 from .describing import note_of, record_of
-from .station import Inspected
+from .inspected import Inspected
 
 MOST_UNWRITTEN = 20_000
 SAMPLE_EVERY_S = 60
@@ -71,7 +72,7 @@ class Recorder:
                     record.verdict, record.reason = Verdict.ERROR, Reason.NOT_RECORDED
                     record.message = f"the board showed no defect, but its record could not be written: {self.fault}"
                 self.unwritten.append(record)
-        if written and inspected.capture:
+        if written and inspected.capture and not isinstance(inspected.recipe, Survey):
             self._keep(record, inspected.capture)
         timings_ms = record.timings_ms | {"record": 1000 * (time.perf_counter() - started_s)}
         return record.model_copy(update={"timings_ms": timings_ms})

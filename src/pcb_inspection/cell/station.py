@@ -10,47 +10,40 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 
 from ..cameras.board import Board
-from ..cameras.lens import Lens
 from ..capture import Capture
 from ..errors import CaptureError, InputError
+from ..inspector import Inspector
 from ..labels import Kind
 from ..recipe import Recipe
 from ..result import Reason, Result, Verdict
-from ..store.record import Evidence
 from ..teaching import teach
+from ..views import Survey
 from .evidence import evidence_of
+from .gathering import Gathering
+from .inspected import Inspected
 from .recipes import Changeover
 
 _log = logging.getLogger(__name__)
 
 
 @dataclass(eq=False)
-class Inspected:
-    """A board and its result. The result's pixels are those of `capture`, which is undistorted."""
-
-    board: Board
-    result: Result
-    recipe: Recipe | None = None
-    capture: Capture | None = None
-    lens: Lens | None = None
-    timings_ms: dict[str, float] = field(default_factory=dict)  # of what came before the core
-    evidence: list[Evidence] = field(default_factory=list)
-
-
-@dataclass(eq=False)
 class _Order:
-    work: Callable[[], Recipe]
-    done: "Future[Recipe]" = field(default_factory=Future)
+    work: Callable[[], Recipe | Survey]
+    done: "Future[Recipe | Survey]" = field(default_factory=Future)
 
 
 class Station:
     """Calls `deliver` exactly once for each submitted board, in order, from its own thread."""
 
-    def __init__(self, changeover: Changeover, deliver: Callable[[Inspected], None]) -> None:
+    def __init__(
+        self, changeover: Changeover, deliver: Callable[[Inspected], None], view_timeout_s: float = 30
+    ) -> None:
+        self._view_timeout_s = view_timeout_s
+        self._gathering: Gathering | None = None
         self.changeover = changeover
         self.active = False  # while it is not, boards get an error
         self.teaching = False
-        self.orders: set[Future[Recipe]] = set()  # changes of recipe that are not done yet
+        self.orders: set[Future[Recipe | Survey]] = set()  # changes of recipe that are not done yet
         self.waiting: deque[Board] = deque()
         self._deliver = deliver
         self._jobs: queue.SimpleQueue[Board | _Order | None] = queue.SimpleQueue()
@@ -61,13 +54,15 @@ class Station:
         self.waiting.append(board)
         self._jobs.put(board)
 
-    def load_recipe(self, recipe: str) -> "Future[Recipe]":
+    def load_recipe(self, recipe: str) -> "Future[Recipe | Survey]":
         return self._order(lambda: self.changeover.load(recipe))
 
-    def teach(self, recipe: str, kind: Kind, mm_per_px: float | None, captures: Iterable[Capture]) -> "Future[Recipe]":
+    def teach(
+        self, recipe: str, kind: Kind, mm_per_px: float | None, captures: Iterable[Capture]
+    ) -> "Future[Recipe | Survey]":
         """Teach, save and change over. `captures` are consumed on the station's thread."""
 
-        def work() -> Recipe:
+        def work() -> Recipe | Survey:
             folder = self.changeover.folder_of(recipe)
             if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
                 raise InputError(f"{folder} exists already; name a new folder")
@@ -102,7 +97,7 @@ class Station:
         self._jobs.put(None)
         self._thread.join(timeout_s)
 
-    def _order(self, work: Callable[[], Recipe]) -> "Future[Recipe]":
+    def _order(self, work: Callable[[], Recipe | Survey]) -> "Future[Recipe | Survey]":
         order = _Order(work)
         self.orders.add(order.done)
         order.done.add_done_callback(self.orders.discard)
@@ -110,10 +105,19 @@ class Station:
         return order.done
 
     def _work(self) -> None:
-        while job := self._jobs.get():
+        while True:
+            try:
+                job = self._jobs.get(timeout=self._view_timeout_s if self._gathering else None)
+            except queue.Empty:
+                self._close_gathering()
+                continue
+            if not (isinstance(job, Board) and self._gathering and self._gathering.takes(job)):
+                self._close_gathering()
+            if job is None:
+                return
             if isinstance(job, Board):
                 self.waiting.popleft()
-                self._hand_over(self._inspect(job))
+                self._take(job)
             else:
                 try:
                     job.done.set_result(job.work())
@@ -121,32 +125,30 @@ class Station:
                     job.done.set_exception(error)
             del job  # or its frames would be held until the next one
 
+    def _take(self, board: Board) -> None:
+        if not self._gathering:
+            try:
+                if not self.active:
+                    raise CaptureError(Reason.NOT_READY, "the inspector is not active")
+                inspector = self.changeover.inspector_for(board.board_id)
+            except Exception as error:
+                return self._hand_over(_failed(board, error))
+            if isinstance(inspector, Inspector):
+                return self._hand_over(_inspect(board, inspector))
+            self._gathering = Gathering(inspector)
+        self._gathering.add(_inspect(board, self._gathering.surveyor.inspectors[self._gathering.count]))
+        return self._close_gathering() if self._gathering.is_whole else None
+
+    def _close_gathering(self) -> None:
+        gathering, self._gathering = self._gathering, None
+        if gathering:
+            self._hand_over(gathering.merged())
+
     def _hand_over(self, inspected: Inspected) -> None:
         try:
             self._deliver(inspected)
         except Exception as error:
             self._deliver(_failed(inspected.board, error, inspected.recipe))
-
-    def _inspect(self, board: Board) -> Inspected:
-        started_s = time.monotonic()
-        recipe = None
-        try:
-            if not self.active:
-                raise CaptureError(Reason.NOT_READY, "the inspector is not active")
-            inspector = self.changeover.inspector_for(board.board_id)
-            recipe = inspector.recipe
-            capture = board.capture(with_depth=recipe.uses_depth)
-            timings_ms = {
-                "queue": 1000 * (started_s - max(frame.arrived_s for frame in board.frames)),
-                "decode": 1000 * (time.monotonic() - started_s),
-            }
-            result, view = inspector.examine(capture)
-            examined_s = time.monotonic()
-            evidence = evidence_of(result.defects, recipe.reference, view) if view else []
-            timings_ms["evidence"] = 1000 * (time.monotonic() - examined_s)
-            return Inspected(board, result, recipe, capture, board.lens(capture.color), timings_ms, evidence)
-        except Exception as error:
-            return _failed(board, error, recipe)
 
     def _take_for_teaching(self, board: Board, message: str) -> Capture | None:
         self.waiting.popleft()
@@ -159,7 +161,24 @@ class Station:
         return capture
 
 
-def _failed(board: Board, error: Exception, recipe: Recipe | None = None) -> Inspected:
+def _inspect(board: Board, inspector: Inspector) -> Inspected:
+    started_s, recipe = time.monotonic(), inspector.recipe
+    try:
+        capture = board.capture(with_depth=recipe.uses_depth)
+        timings_ms = {
+            "queue": 1000 * (started_s - max(frame.arrived_s for frame in board.frames)),
+            "decode": 1000 * (time.monotonic() - started_s),
+        }
+        result, view = inspector.examine(capture)
+        examined_s = time.monotonic()
+        evidence = evidence_of(result.defects, recipe.reference, view) if view else []
+        timings_ms["evidence"] = 1000 * (time.monotonic() - examined_s)
+        return Inspected(board, result, recipe, capture, board.lens(capture.color), timings_ms, evidence)
+    except Exception as error:
+        return _failed(board, error, recipe)
+
+
+def _failed(board: Board, error: Exception, recipe: Recipe | Survey | None = None) -> Inspected:
     if not isinstance(error, CaptureError):
         _log.error("Board %r could not be inspected", board.board_id, exc_info=error)
         error = CaptureError(Reason.INTERNAL_ERROR, f"{type(error).__name__}: {error}")

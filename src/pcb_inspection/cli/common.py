@@ -1,8 +1,10 @@
 """Options and output that several subcommands share."""
 
 import json
+import math
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -33,6 +35,38 @@ class _DepthScale(click.ParamType):
         return scale_m
 
 
+class Numbers(click.ParamType):
+    """As many as in `example`, or the word `auto` where that is allowed, which gives True."""
+
+    def __init__(self, example: str, or_auto: bool = False) -> None:
+        self.name, self._or_auto = example, or_auto
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if self._or_auto and value == "auto":
+            return True
+        count = len(self.name.split(","))
+        with suppress(ValueError):
+            if len(numbers := tuple(map(float, re.split(r"[,\s]+", value.strip())))) == count and all(
+                map(math.isfinite, numbers)
+            ):
+                return numbers
+        raise click.BadParameter(f"{value!r} is not {count} numbers, as {self.name}")
+
+
+class Pair(click.ParamType):
+    """Two numbers above zero with an x between them."""
+
+    def __init__(self, example: str, kind: type = int) -> None:
+        self.name, self._kind = example, kind
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        with suppress(ValueError):
+            first, second = map(self._kind, re.split("[x×X]", value))
+            if 0 < first < 10**4 and 0 < second < 10**4:
+                return first, second
+        raise click.BadParameter(f"{value!r} is not two numbers, as {self.name}")
+
+
 def _camera_settings(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> "CameraSettings":
     from pydantic import ValidationError
 
@@ -58,6 +92,22 @@ def _options(*options: Callable) -> Callable:
 
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+
+unit_option = click.option(
+    "--unit",
+    "--units",
+    "unit",
+    type=click.Choice(["mm", "mil", "inch"], case_sensitive=False),
+    help="The placement file's unit, where the file leaves it open.",
+)
+
+# The arguments of cad.design.Cad.read, and the side.
+cad_options = _options(
+    click.option("--placements", multiple=True, type=PATH, help="The placement file. Repeat for one on each side."),
+    click.option("--gerbers", multiple=True, type=PATH, help="Gerber and drill files: a folder, a zip, or each file."),
+    unit_option,
+    click.option("--side", type=click.Choice(["top", "bottom"], case_sensitive=False), help="Which faces the camera."),
+)
 
 records_option = click.option(
     "--records", type=PATH, help="The folder of the records.  [default: ~/.local/share/pcb_inspection]"

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +13,8 @@ from ..result import Defect, Result, Verdict
 from .common import DEFAULT_RECIPE, PATH, counted, echo_json, inspector_options, json_option, source_options
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from ..capture import Capture
     from ..inspector import Inspector
 
@@ -56,33 +58,42 @@ def command(
     if out is None and (heat_maps or enhanced):
         raise click.UsageError("--heat-maps and --enhanced need --out, the folder for the pictures")
 
-    from ..files import open_sources, read_ahead
-    from ..inspector import Inspector
-    from ..recipe import Recipe
+    from ..files import board_name, open_sources, read_ahead
+    from ..views import Surveyor, inspector_of, load_recipe
 
     recipe_path, board_paths = _split_off_recipe(paths, recipe_path)
-    recipe = Recipe.load(recipe_path)
+    recipe = load_recipe(recipe_path)
     boards = read_ahead(open_sources(board_paths, with_depth=recipe.uses_depth, **reading), lambda board: board.read())
     boards = chain(list(islice(boards, 1)), boards)  # starts the decoding, which goes on while the model loads
-    inspector = Inspector(recipe, min_score, dense, device)
-    pictures = None if out is None else _Pictures(out, inspector, heat_maps, enhanced)
+    judge = inspector_of(recipe, min_score, dense, device)
+    inspectors = judge.inspectors if isinstance(judge, Surveyor) else [judge]
+    pictures = None if out is None else _Pictures(out, heat_maps, enhanced)
 
     verdicts: Counter[Verdict] = Counter()
-    for source, reader in boards:
-        try:
-            capture = reader.result()
-            result = inspector.inspect(capture)
-        except CaptureError as error:
-            capture = None
-            result = Result(
-                Verdict.ERROR, error.reason, str(error), recipe_id=recipe.id, model_id=inspector.detector.id
-            )
+    for _, views in groupby(
+        boards, (lambda board: board_name(board[0])) if len(inspectors) > 1 else lambda _: object()
+    ):
+        results, saved = [], {}
+        for index, (source, reader) in enumerate(views):
+            inspector = inspectors[min(index, len(inspectors) - 1)]
+            try:
+                results.append(inspector.inspect(capture := reader.result()))
+            except CaptureError as error:
+                results.append(
+                    Result(Verdict.ERROR, error.reason, str(error), recipe_id=recipe.id, model_id=judge.detector.id)
+                )
+                continue
+            if pictures and (len(inspectors) == 1 or results[-1].verdict != Verdict.PASS):
+                saved = pictures.save(source.name, inspector, capture, results[-1])
+        name, result = source.name, judge.merge(results) if isinstance(judge, Surveyor) else results[0]
+        if len(inspectors) > 1:
+            name = board_name(source)
+            saved = pictures.save_whole(name, recipe.golden, result) if pictures else {}
         verdicts[result.verdict] += 1
-        saved = pictures.save(source.name, capture, result) if pictures and capture else {}
         if as_json:
-            echo_json({"name": source.name, "path": str(source.path), **result.to_dict(), "pictures": saved})
+            echo_json({"name": name, "path": str(source.path), **result.to_dict(), "pictures": saved})
         else:
-            _echo_result(source.name, result)
+            _echo_result(name, result)
 
     if not verdicts:
         raise InputError("no board was found to inspect")
@@ -95,17 +106,21 @@ def command(
 def _split_off_recipe(paths: tuple[Path, ...], recipe: Path | None) -> tuple[Path, list[Path]]:
     """The recipe may stand anywhere among the boards, as its folder or its manifest."""
     from ..recipe.folder import MANIFEST_FILE
+    from ..views.survey import SURVEY_FILE
 
+    names = MANIFEST_FILE, SURVEY_FILE
     boards = list(paths)
     if recipe is None:
-        recipe = next((path for path in paths if path.name == MANIFEST_FILE or (path / MANIFEST_FILE).is_file()), None)
+        recipe = next(
+            (path for path in paths if path.name in names or any((path / name).is_file() for name in names)), None
+        )
         boards = [path for path in paths if path != recipe]
     if recipe is None and not DEFAULT_RECIPE.is_dir():
         raise click.UsageError(f"{paths[0]} is not a recipe. Name one first, or with --recipe; `teach` makes one")
     if not boards:
         raise click.UsageError("name the boards too: image files, a folder or a bag")
     recipe = recipe or DEFAULT_RECIPE
-    return recipe.parent if recipe.name == MANIFEST_FILE else recipe, boards
+    return recipe.parent if recipe.name in names else recipe, boards
 
 
 def _echo_result(name: str, result: Result) -> None:
@@ -119,6 +134,10 @@ def _echo_result(name: str, result: Result) -> None:
         click.echo(f"         {_describe(defect)}")
     if len(result.defects) > _DEFECTS_SHOWN:
         click.echo(f"         and {len(result.defects) - _DEFECTS_SHOWN} more; --json lists all")
+    for defect in result.tolerated[:_DEFECTS_SHOWN]:
+        click.echo(f"         within its limit: {defect}")
+    if result.units:
+        click.echo("         " + ", ".join(f"unit {unit.number} {unit.verdict}" for unit in result.units))
 
 
 def _describe(defect: Defect) -> str:
@@ -127,30 +146,39 @@ def _describe(defect: Defect) -> str:
         text += "  {:.2f} × {:.2f} mm".format(*defect.size_mm)
     if defect.height_change_mm is not None:
         text += f"  height {defect.height_change_mm:+.2f} mm"
-    return text
+    return f"{text}  {defect}" if defect.designator or defect.note or defect.unit else text
 
 
 class _Pictures:
     """Saves each board's pictures under a name that no other board of this run has."""
 
-    def __init__(self, folder: Path, inspector: "Inspector", heat_maps: bool, enhanced: bool) -> None:
+    def __init__(self, folder: Path, heat_maps: bool, enhanced: bool) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        self._folder, self._inspector, self._heat_maps, self._enhanced = folder, inspector, heat_maps, enhanced
+        self._folder, self._heat_maps, self._enhanced = folder, heat_maps, enhanced
         self._stems: set[str] = set()
 
-    def save(self, name: str, capture: "Capture", result: Result) -> dict[str, str]:
+    def save(self, name: str, inspector: "Inspector", capture: "Capture", result: Result) -> dict[str, str]:
         """The saved files, by what they show."""
         from ..annotate import annotate, enhancement_sheet, heat_picture
-        from ..files import write_image
 
         title = click.format_filename(name)
         images = {"annotated.jpg": annotate(capture.color, result, name=title)}
         if self._heat_maps and result.heat_map is not None:
-            images["heat_map.jpg"] = heat_picture(
-                capture.color, result, self._inspector.recipe.golden.shape, name=title
-            )
+            images["heat_map.jpg"] = heat_picture(capture.color, result, inspector.recipe.golden.shape, name=title)
         if self._enhanced and result.defects:
-            images["enhanced.png"] = enhancement_sheet([views for _, *views in self._inspector.enhanced(capture)])
+            images["enhanced.png"] = enhancement_sheet([views for _, *views in inspector.enhanced(capture)])
+        return self._write(title, images)
+
+    def save_whole(self, name: str, board: "np.ndarray", result: Result) -> dict[str, str]:
+        """The defects of all views, on the picture of the golden board."""
+        from ..annotate import annotate
+
+        title = click.format_filename(name)
+        return self._write(title, {"annotated.jpg": annotate(board, result.on_golden(), name=title)})
+
+    def _write(self, title: str, images: dict[str, "np.ndarray"]) -> dict[str, str]:
+        from ..files import write_image
+
         stem, saved = self._free_stem(title), {}
         for ending, image in images.items():
             path = self._folder / f"{stem}_{ending}"

@@ -1,10 +1,7 @@
 """`pcb-inspect teach`."""
 
-import re
-import sys
-from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,27 +11,36 @@ import click
 from ..errors import InputError
 from ..labels import Kind
 from ..result import Box
-from .common import DEFAULT_RECIPE, KINDS, PATH, counted, echo_json, json_option, source_options
+from .common import (
+    DEFAULT_RECIPE,
+    KINDS,
+    PATH,
+    Numbers,
+    Pair,
+    cad_options,
+    counted,
+    echo_json,
+    json_option,
+    source_options,
+)
+from .good_boards import GoodBoards
 
 if TYPE_CHECKING:
+    from ..cad.aligning import Pick
+    from ..cad.layout import Side
     from ..capture import Capture
+    from ..gauging.limits import Preset
     from ..recipe import Recipe
+    from ..views import Survey
 
 
-class _Numbers(click.ParamType):
-    """As many as in `example`, or the word `auto` where that is allowed, which gives True."""
-
-    def __init__(self, example: str, or_auto: bool = False) -> None:
-        self.name, self._or_auto = example, or_auto
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        if self._or_auto and value == "auto":
-            return True
-        count = len(self.name.split(","))
-        with suppress(ValueError):
-            if len(numbers := tuple(map(float, re.split(r"[,\s]+", value.strip())))) == count:
-                return numbers
-        raise click.BadParameter(f"{value!r} is not {count} numbers, as {self.name}")
+def _picks(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> list["Pick"]:
+    place, pixel = Numbers("X,Y"), Numbers("U,V")
+    sides = [value.rpartition("=") for value in values]
+    return [
+        (place.convert(name, param, ctx) if "," in name else name.strip(), pixel.convert(at, param, ctx))
+        for name, _, at in sides
+    ]
 
 
 @click.command()
@@ -57,19 +63,47 @@ class _Numbers(click.ParamType):
 @click.option(
     "--ignore",
     multiple=True,
-    type=_Numbers("X1,Y1,X2,Y2"),
+    type=Numbers("X1,Y1,X2,Y2"),
     help="A box of the first board's image to leave uninspected. Repeat for more.",
 )
 @click.option(
-    "--code", type=_Numbers("X1,Y1,X2,Y2", or_auto=True), help="The box of the code that holds the serial, or `auto`."
+    "--code", type=Numbers("X1,Y1,X2,Y2", or_auto=True), help="The box of the code that holds the serial, or `auto`."
 )
-@click.option("--pick", type=_Numbers("X,Y"), help="Where the robot picks.  [default: the board's centre]")
+@click.option("--pick", type=Numbers("X,Y"), help="Where the robot picks.  [default: the board's centre]")
 @click.option("--pick-deg", type=float, help="The gripper's turn from the board's edge, anticlockwise.")
 @click.option("--revert", metavar="REVISION", help="Make an earlier revision the current one, by its number or id.")
 @click.option("--add", is_flag=True, help="Add these good boards to the recipe.")
 @click.option("--variant", is_flag=True, help="Add to the recipe an accepted other look of a part, as on these boards.")
 @click.option("--force", is_flag=True, help="Replace the recipe.")
 @click.option("--no-depth", is_flag=True, help="Teach from colour alone, even if there is depth.")
+@cad_options
+@click.option(
+    "--cad-point",
+    "picks",
+    multiple=True,
+    callback=_picks,
+    metavar="PART=U,V",
+    help="A part, or X,Y in CAD, and its pixel in the first image. Give three where the CAD is not found by itself.",
+)
+@click.option(
+    "--limits",
+    type=click.Choice(["class2", "class3"]),
+    help="For measurements.  [default: class2, with --placements and depth]",
+)
+@click.option(
+    "--view",
+    "views",
+    multiple=True,
+    type=Numbers("X,Y"),
+    help="Where the camera stands, in mm. One for each view, in their order.",
+)
+@click.option("--panel", type=Pair("ROWSxCOLUMNS"), help="The board is a panel of equal units.")
+@click.option(
+    "--rails", type=Numbers("X,Y"), default="0,0", help="The panel's rails at the sides, and at top and bottom, in mm."
+)
+@click.option(
+    "--bad-mark", type=Numbers("X,Y"), help="The first unit's bad mark, in mm from the panel's top left corner."
+)
 @source_options
 @json_option
 def command(
@@ -89,6 +123,16 @@ def command(
     mm_per_px: float | None,
     model: str | None,
     name: str | None,
+    placements: tuple[Path, ...],
+    gerbers: tuple[Path, ...],
+    unit: str | None,
+    side: "Side | None",
+    picks: list["Pick"],
+    limits: "Preset | None",
+    views: tuple[tuple[float, float], ...],
+    panel: tuple[int, int] | None,
+    rails: tuple[float, float],
+    bad_mark: tuple[float, float] | None,
     **reading: Any,
 ) -> None:
     """Make a recipe from 1 to 50 good boards, or add to one.
@@ -99,34 +143,62 @@ def command(
     pcb-inspect teach good/ --mm-per-px 0.01 -o recipes/psu
     pcb-inspect teach more/ --add -o recipes/psu
     """
-    picking = {key: value for key, value in (("pick_xy", pick), ("pick_deg", pick_deg)) if value is not None}
-    if not (paths or ignore or code or picking or revert):
-        raise click.UsageError("name the good boards: image files, a folder or a bag")
-    changing = add or variant or revert or not paths
-    if changing and (force or any(value is not None for value in (kind, mm_per_px, model, name))):
-        raise click.UsageError("--kind, --mm-per-px, --model, --name and --force are for a new recipe, not for adding")
-
+    from ..cad.design import Cad
+    from ..gauging.limits import PRESETS
     from ..recipe import Recipe
     from ..serials import find_code
     from ..teaching import teach_more
+    from ..teaching.from_cad import teach_from_gerbers, with_cad
+    from ..teaching.panel import Panel
+    from ..views.teaching import teach_views
 
+    changes = {"pick_xy": pick, "pick_deg": pick_deg, "limits": limits and PRESETS[limits]}
+    changes = {key: value for key, value in changes.items() if value is not None}
+    if not (paths or ignore or code or changes or revert or placements or gerbers):
+        raise click.UsageError("name the good boards: image files, a folder or a bag")
+    drawn = gerbers and not paths and (force or not any(out.glob("[!.]*")))
+    changing = add or variant or revert or not (paths or drawn)
+    if changing and (force or views or panel or any(value is not None for value in (kind, mm_per_px, model, name))):
+        raise click.UsageError(
+            "--kind, --mm-per-px, --model, --name, --view, --panel and --force are for a new recipe, not for adding"
+        )
+    if (drawn or views or panel) and not mm_per_px:
+        raise click.UsageError("views, panels and a recipe from Gerber files alone need --mm-per-px")
+    if (views or panel) and (ignore or code or picks or pick or pick_deg or not paths):
+        raise click.UsageError("--view and --panel need boards, and take no pixels. Add those to one view afterwards")
+    if (bad_mark and not panel) or ((picks or side or unit) and not (placements or gerbers)):
+        raise click.UsageError("--bad-mark needs --panel; and --cad-point, --side and --unit need CAD files")
+    cad = Cad.read(placements, gerbers, unit) if placements or gerbers else None
+    name = out.resolve().name if name is None else name
     if changing:
         recipe = Recipe.load(out, revert)
-        if code:
-            recipe = recipe.with_settings(code_xyxy=find_code(recipe.reference) if code is True else code)
-        if paths:
-            boards = _Boards(paths, recipe.uses_depth, reading)
-            with boards:
-                recipe = teach_more(recipe, boards, variant)
     else:
-        _check_free(out, force)
-        boards = _Boards(paths, not no_depth, reading)
-        with boards:
-            name = out.resolve().name if name is None else name
+        _check_free(out, force and not (views or panel))
+    boards = GoodBoards(paths, recipe.uses_depth if changing else not no_depth, reading)
+
+    with boards:
+        if (views or panel) and mm_per_px:
+            stops, grid = views or ((0, 0),), Panel(*panel, rails, bad_mark) if panel else None
+            options: dict[str, Any] = {"name": name, "model": model, "panel": grid, "cad": cad, "side": side}
+            survey = teach_views(
+                lambda index: boards.view(index, len(stops)), stops, mm_per_px, kind or "assembled", **options
+            )
+            survey = replace(survey, views=tuple(view.with_settings(**changes) for view in survey.views))
+            survey.save(out)
+            return _report_survey(survey, out, as_json)
+        if changing:
+            if code:
+                recipe = recipe.with_settings(code_xyxy=find_code(recipe.reference) if code is True else code)
+            recipe = teach_more(recipe, boards, variant) if paths else recipe
+        elif paths:
             recipe = _teach(iter(boards), kind, mm_per_px, model=model, name=name, code=code or False)
-    recipe = recipe.with_settings(ignore_xyxy=recipe.settings.ignore_xyxy + ignore, **picking)
+        elif cad and mm_per_px:
+            recipe = teach_from_gerbers(cad, mm_per_px, side or "top", name)
+        if cad and not drawn:
+            recipe = with_cad(recipe, cad, boards if paths and not variant else (), side, picks)
+    recipe = recipe.with_settings(ignore_xyxy=recipe.settings.ignore_xyxy + ignore, **changes)
     revision = recipe.save(out)
-    _report(recipe, out, revision, [boards.with_names(note) for note in recipe.notes] if paths else [], as_json)
+    return _report(recipe, out, revision, [boards.with_names(note) for note in recipe.notes] if paths else [], as_json)
 
 
 def _check_free(out: Path, force: bool) -> None:
@@ -150,53 +222,6 @@ def _teach(captures: Iterator["Capture"], kind: Kind | None, mm_per_px: float | 
     return teach(captures, kind or "assembled", mm_per_px, **options)
 
 
-class _Boards:
-    """The captures, read one ahead. Teaching knows boards by number; as a context, this adds their names to errors."""
-
-    def __init__(self, paths: tuple[Path, ...], with_depth: bool, reading: dict[str, Any]) -> None:
-        from ..files import open_sources
-
-        for path in paths:
-            _check_good_boards(path)
-        self._sources = open_sources(paths, with_depth=with_depth, **reading)
-        self._names: list[str] = []
-
-    def __iter__(self) -> Iterator["Capture"]:
-        from ..files import read_ahead
-
-        for source, capture in read_ahead(self._sources, lambda source: source.read()):
-            self._names.append(source.name)
-            if sys.stderr.isatty():
-                click.echo(f"board {len(self._names)}: {source.name}", err=True)
-            yield capture.result()
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, kind: type | None, error: BaseException | None, traceback: object) -> None:
-        if isinstance(error, InputError):
-            raise InputError(self.with_names(str(error))) from error
-
-    def with_names(self, message: str) -> str:
-        names = {str(number): name for number, name in enumerate(self._names, 1)}
-        return re.sub(r"\b[Bb]oard (\d+)\b", lambda m: f"{m[0]} ({names[m[1]]})" if m[1] in names else m[0], message)
-
-
-def _check_good_boards(path: Path) -> None:
-    """A folder of `good/` and `defective/` must not be taught whole. A subfolder for each board is fine."""
-    from ..files import find_captures, is_bag
-    from ..recipe.folder import MANIFEST_FILE
-
-    if (path / MANIFEST_FILE).is_file():
-        raise InputError(f"{path} is a recipe, not a folder of boards; name it with --out")
-    if path.is_dir() and not is_bag(path):
-        folders = Counter(files.path.parent for files in find_captures([path]))
-        if len(folders) > 1 and max(folders.values()) > 1:
-            raise InputError(
-                f"{path} has several folders of boards; name the good ones: {', '.join(map(str, folders))}"
-            )
-
-
 def _report(recipe: "Recipe", out: Path, revision: int, notes: list[str], as_json: bool) -> None:
     if as_json:
         facts = {name: getattr(recipe, name) for name in ("id", "name", "kind", "boards", "uses_depth", "mm_per_px")}
@@ -210,3 +235,28 @@ def _report(recipe: "Recipe", out: Path, revision: int, notes: list[str], as_jso
     for note in notes:
         click.echo(f"Note: {note}")
     click.echo(f"{out / 'preview.jpg'} shows what is inspected.")
+    for layout in recipe.layouts:
+        measured = sum(bool(part.body_xy) for part in layout.parts)
+        click.echo(
+            f"The CAD's {layout.side} side has {counted(len(layout.parts), 'part')}, and {measured} are measured."
+        )
+        click.echo(f"Check on {out / 'cad_overlay.jpg'} that it lies right.")
+
+
+def _report_survey(survey: "Survey", out: Path, as_json: bool) -> None:
+    if as_json:
+        echo_json(
+            {
+                "recipe": str(out),
+                "id": survey.id,
+                "name": survey.name,
+                "views": len(survey.views),
+                "notes": survey.notes,
+            }
+        )
+        return
+    height_mm, width_mm = (side * survey.mm_per_px for side in survey.golden.shape[:2])
+    click.echo(f"Saved {out}: {counted(len(survey.views), 'view')} of a board of {width_mm:.1f}×{height_mm:.1f} mm.")
+    for note in survey.notes:
+        click.echo(f"Note: {note}")
+    click.echo(f"{out / 'board.jpg'} shows the views pieced together, and each view's folder what is inspected.")

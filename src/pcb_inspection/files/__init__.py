@@ -6,12 +6,14 @@ from .color import read_color, write_image
 from .depth import DepthScale, read_depth_m
 from .finding import find_captures
 from .images import image_size_wh
-from .sources import Source, open_sources, read_ahead
+from .sources import Source, board_name, by_board, open_sources, read_ahead
 
 __all__ = [
     "CaptureFiles",
     "DepthScale",
     "Source",
+    "board_name",
+    "by_board",
     "find_captures",
     "image_size_wh",
     "is_bag",

@@ -1,6 +1,7 @@
 """Boards from any mix of files, folders and bags."""
 
 import os
+import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -65,6 +66,22 @@ def open_sources(
     if not parts:
         raise InputError(f"no images among {', '.join(map(str, paths)) or 'the arguments'}")
     return chain.from_iterable(parts)
+
+
+def view_of(name: str) -> str:
+    """The `_view3` that the name of one of a board's several views ends with, or nothing."""
+    return "".join(re.findall(r"(?i)[-_ ]view[-_ ]?\d+$", name))
+
+
+def board_name(source: Source) -> str:
+    return source.name.removesuffix(view_of(source.name))
+
+
+def by_board(sources: Iterable[Source], most_views: int) -> Iterator[tuple[str, list[Source]]]:
+    """Each board's name with its views: sources in a row that have that name. With one view, each is a board."""
+    if most_views == 1:
+        return ((source.name, [source]) for source in sources)
+    return ((name, list(views)) for name, views in groupby(sources, board_name))
 
 
 def read_ahead(items: Iterable[Item], read: Callable[[Item], Loaded]) -> Iterator[tuple[Item, Future[Loaded]]]:

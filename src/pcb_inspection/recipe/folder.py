@@ -20,6 +20,7 @@ from .packing import Arrays, Taught
 FORMAT_VERSION = 1
 MANIFEST_FILE = "recipe.json"
 PREVIEW_FILE = "preview.jpg"
+OVERLAY_FILE = "cad_overlay.jpg"
 REVISIONS_FOLDER = "revisions"
 
 
@@ -49,7 +50,7 @@ def write(
     notes: tuple[str, ...],
     taught: Taught,
     arrays: Arrays,
-    picture_jpeg: bytes,
+    pictures: dict[str, bytes],
     replacing: str | None,
 ) -> int:
     """The manifest goes last and names its arrays, so a reader finds the old recipe or the new one, never a mix."""
@@ -67,7 +68,9 @@ def write(
             with suppress(InputError):  # what was edited by hand has judged boards too
                 _add_revision(folder, _read_manifest(folder / MANIFEST_FILE))
             write_atomically(folder / manifest.arrays_file, save(arrays))
-            write_atomically(folder / PREVIEW_FILE, picture_jpeg)
+            (folder / OVERLAY_FILE).unlink(missing_ok=True)
+            for name, picture in pictures.items():
+                write_atomically(folder / name, picture)
             number = _add_revision(folder, manifest)
             _write_manifest(folder / MANIFEST_FILE, manifest)
     except (OSError, SafetensorError) as error:
@@ -76,6 +79,10 @@ def write(
 
 
 def read(folder: Path, revision: int | str | None = None) -> tuple[Manifest, Arrays]:
+    if (folder / "views.json").is_file():
+        raise InputError(
+            f"{folder} is a recipe of several views or of a panel; this takes one view, such as {folder / 'view-01'}"
+        )
     if revision is None and not (folder / MANIFEST_FILE).is_file():
         raise InputError(f"{folder} is not a recipe: it has no {MANIFEST_FILE}. `pcb-inspect teach` makes one")
     manifest = _read_manifest(folder / MANIFEST_FILE if revision is None else _revision_file(folder, revision))
@@ -141,7 +148,7 @@ def _identity(settings: Settings, checksum: str) -> str:
 
 
 def _checksum(taught: Taught, arrays: Arrays) -> str:
-    digest = hashlib.sha256(taught.model_dump_json().encode())
+    digest = hashlib.sha256(taught.model_dump_json(exclude_defaults=True).encode())
     for name, array in sorted(arrays.items()):
         digest.update(f"{name}{array.dtype.str}{array.shape}".encode())
         digest.update(array.reshape(-1).view(np.uint8).data)

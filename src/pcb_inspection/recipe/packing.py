@@ -3,7 +3,10 @@
 import numpy as np
 
 from ..appearance import Appearance
-from ..geometry import IntBox
+from ..cad.layout import Layout
+from ..gauging.gauge import Gauging, Sizes
+from ..gauging.marks import Marks
+from ..geometry import IntBox, as_xy
 from ..golden import Golden
 from ..height import Heights
 from ..screen.envelope import Span
@@ -28,13 +31,26 @@ class Taught(Strict):
     bilevel: bool
     depth: TaughtDepth | None
     ranges: dict[str, TaughtRange]  # "0.color" and "0.height" for the board, then 1, 2, … for its variants
+    drawn: bool = False
+    layouts: tuple[Layout, ...] | None = None
 
 
-def pack(golden: Golden, tolerances: Tolerances, snapshots: tuple[np.ndarray, ...]) -> tuple[Taught, Arrays]:
+def pack(
+    golden: Golden,
+    tolerances: Tolerances,
+    snapshots: tuple[np.ndarray, ...],
+    layouts: tuple[Layout, ...],
+    gauging: Gauging | None,
+) -> tuple[Taught, Arrays]:
     arrays = {"golden": golden.image, "region": golden.region, "peaks": tolerances.peaks}
     arrays |= {f"snapshot.{index:03}": snapshot for index, snapshot in enumerate(snapshots)}
     if tolerances.appearance:
         arrays |= {f"appearance.{name}": array for name, array in tolerances.appearance.to_arrays().items()}
+    for prefix, values in (("marks", gauging.marks), ("datum", gauging.datum)) if gauging else ():
+        for name, array in vars(values).items():  # safetensors has no complex numbers of this precision
+            arrays[f"{prefix}.{name}{'.xy' * np.iscomplexobj(array)}"] = (
+                as_xy(array) if np.iscomplexobj(array) else array
+            )
     depth = None
     if golden.heights and tolerances.measured is not None:
         heights = golden.heights
@@ -47,13 +63,17 @@ def pack(golden: Golden, tolerances: Tolerances, snapshots: tuple[np.ndarray, ..
                 ranges[name] = TaughtRange(box=taught.box, noise_margin=taught.noise_margin)
                 arrays |= {f"{name}.low": taught.span.low, f"{name}.high": taught.span.high}
     contiguous = {name: np.asarray(array, order="C") for name, array in sorted(arrays.items())}
-    return Taught(bilevel=golden.bilevel, depth=depth, ranges=ranges), contiguous
+    return Taught(
+        bilevel=golden.bilevel, depth=depth, ranges=ranges, drawn=golden.drawn, layouts=layouts or None
+    ), contiguous
 
 
 def unpack(taught: Taught, arrays: Arrays) -> tuple[Golden, Tolerances, tuple[np.ndarray, ...]]:
     depth = taught.depth
     heights = Heights(arrays["golden_height"], depth.noise_mm, depth.distance_m) if depth else None
-    golden = Golden(arrays["golden"], arrays["region"], taught.bilevel, heights, depth.step_mm if depth else 0.0)
+    golden = Golden(
+        arrays["golden"], arrays["region"], taught.bilevel, heights, depth.step_mm if depth else 0.0, taught.drawn
+    )
     ranges = {
         name: Range(stored.box, Span(arrays[f"{name}.low"], arrays[f"{name}.high"]), stored.noise_margin)
         for name, stored in taught.ranges.items()
@@ -67,6 +87,17 @@ def unpack(taught: Taught, arrays: Arrays) -> tuple[Golden, Tolerances, tuple[np
         1 + len(snapshots), look, tuple(variants), arrays.get("measured"), arrays["peaks"], appearance
     )
     return golden, tolerances, snapshots
+
+
+def unpack_gauging(arrays: Arrays) -> Gauging | None:
+    marks, datum = (
+        {
+            name.removesuffix(".xy"): a @ [1, 1j] if name.endswith(".xy") else a
+            for name, a in _under(prefix, arrays).items()
+        }
+        for prefix in ("marks.", "datum.")
+    )
+    return Gauging(Marks(**marks), Sizes(**datum)) if marks else None
 
 
 def _under(prefix: str, arrays: Arrays) -> Arrays:

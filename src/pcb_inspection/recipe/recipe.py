@@ -8,7 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
+from ..cad.layout import Layout
+from ..cad.overlay import overlay
 from ..errors import InputError
+from ..gauging.gauge import Gauging
 from ..geometry import grow, intersections
 from ..golden import Golden
 from ..labels import Kind
@@ -17,7 +20,7 @@ from ..result import Box
 from ..screen.tolerances import Tolerances
 from ..settings import Settings, checked_settings
 from . import folder as folders
-from .packing import Arrays, Taught, pack, unpack
+from .packing import Arrays, Taught, pack, unpack, unpack_gauging
 from .preview import preview
 
 
@@ -31,6 +34,8 @@ class Recipe:
     snapshots: tuple[np.ndarray, ...] = ()  # PNG bytes of each good board but the golden, to teach more boards with
     notes: tuple[str, ...] = ()  # what teaching has to tell the user
     folder: Path | None = None  # where it was loaded from
+    layouts: tuple[Layout, ...] = ()  # the design's parts; on a panel, for each unit
+    gauging: Gauging | None = None
 
     def __repr__(self) -> str:
         return f"<Recipe {self.name!r}: {self.kind}, taught from {self.boards}>"
@@ -64,6 +69,13 @@ class Recipe:
         turn = np.arctan2(down, across) - np.radians(self.settings.pick_deg)
         point_xy = np.array(self.settings.pick_xy or self.outline_xy.mean(0) + 0.5)
         return point_xy + np.array([[0, 0], [10 * np.cos(turn), 10 * np.sin(turn)]])
+
+    @property
+    def exempt_xyxy(self) -> list[Box]:
+        """Where parts are measured but not held to the limits: what is ignored, and what has an accepted variant."""
+        scale = 2**self.reference.level
+        variants = (np.multiply(look.color.box, scale).tolist() for look in self.tolerances.variants)
+        return [*self.settings.uninspected_xyxy, *variants]
 
     @property
     def uses_depth(self) -> bool:
@@ -105,7 +117,10 @@ class Recipe:
 
         Returns the revision's number. Raises InputError, also if the recipe there no longer has the id `replacing`.
         """
-        return folders.write(Path(folder), self.settings, self.notes, *self._packed(), self.picture_jpeg, replacing)
+        pictures = {folders.PREVIEW_FILE: self.picture_jpeg}
+        if self.layouts:
+            pictures[folders.OVERLAY_FILE] = overlay(self.reference, self.layouts)
+        return folders.write(Path(folder), self.settings, self.notes, *self._packed(), pictures, replacing)
 
     @staticmethod
     def load(folder: str | Path, revision: int | str | None = None) -> Recipe:
@@ -123,10 +138,10 @@ class Recipe:
         return _unpacked, (self.settings, *self._packed(), self.notes, self.folder)
 
     def _packed(self) -> tuple[Taught, Arrays]:
-        return pack(self.reference, self.tolerances, self.snapshots)
+        return pack(self.reference, self.tolerances, self.snapshots, self.layouts, self.gauging)
 
 
 def _unpacked(
     settings: Settings, taught: Taught, arrays: Arrays, notes: tuple[str, ...], folder: Path | None
 ) -> Recipe:
-    return Recipe(settings, *unpack(taught, arrays), notes, folder)
+    return Recipe(settings, *unpack(taught, arrays), notes, folder, taught.layouts or (), unpack_gauging(arrays))

@@ -2,7 +2,7 @@
 
 import itertools
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal
 
@@ -18,7 +18,7 @@ from std_srvs.srv import Trigger
 from ..cameras.board import SIMULATED_FRAME_ID
 from ..capture import Capture
 from ..errors import CaptureError, InputError
-from ..files import Source, open_sources
+from ..files import Source, by_board, open_sources
 from ..labels import ASSEMBLED_LABELS
 from ..settings import Strict
 from ..simulation import CAMERAS, Simulator
@@ -34,9 +34,12 @@ _RESULT_PATIENCE_S = 30.0
 _TEACHING_SEED = 10**9  # beyond the boards on the belt
 _OFF_THE_BELT_MM = (10.0, 0.0)
 
+_Views = tuple[str, Iterable[Capture | None]]  # with the board's id
+
 
 class CameraNodeSettings(Strict):
     replay: str = Field(default="", description="A folder, file or bag to replay once. Empty: simulate boards")
+    views: int = Field(default=1, ge=1, le=100, description="How many views of each board a replay has")
     triggered: bool = Field(default=False, description="Publish a board only when the capture service is called")
     period_s: float = Field(default=1.0, ge=0, le=3600, description="The least time from one board to the next")
     wait_for: list[str] = Field(default=[], description="Nodes that must subscribe to result before the first board")
@@ -54,9 +57,9 @@ class CameraNode(Node):
     def __init__(self, namespace: str) -> None:
         super().__init__("camera", namespace=namespace)
         self._settings = settings = declare_and_read(self, CameraNodeSettings)
-        self._ids = self.create_publisher(String, "board_id", 10)
-        self._colors = self.create_publisher(Image, "color/image", 2)
-        self._depths = self.create_publisher(Image, "depth/image", 2)
+        self._ids = self.create_publisher(String, "board_id", 9 + settings.views)
+        self._colors = self.create_publisher(Image, "color/image", 1 + settings.views)
+        self._depths = self.create_publisher(Image, "depth/image", 1 + settings.views)
         self._recipe_loader = self.create_client(LoadRecipe, "load_recipe")
         self._recipe_folder: Path | None = None
         self._started = False
@@ -81,14 +84,16 @@ class CameraNode(Node):
         self._recipe_folder = (records_folder(self._settings.records) / "recipes" / name).resolve()
         recipe.save(self._recipe_folder)
 
-    def _replay(self, sources: Iterator[Source]) -> Iterator[tuple[str, Capture | None]]:
-        for source in sources:
-            name = source.name.encode(errors="replace").decode()  # a file's name need not be UTF-8
-            try:
-                yield name, source.read()
-            except CaptureError as error:
-                self.get_logger().error(f"{name} is sent as an empty image: {error}")
-                yield name, None
+    def _replay(self, sources: Iterator[Source]) -> Iterator[_Views]:
+        for name, views in by_board(sources, self._settings.views):
+            yield name.encode(errors="replace").decode(), map(self._read, views)  # a file's name need not be UTF-8
+
+    def _read(self, source: Source) -> Capture | None:
+        try:
+            return source.read()
+        except CaptureError as error:
+            self.get_logger().error(f"{source.name!r} is sent as an empty image: {error!r}")
+            return None
 
     def _tick(self) -> None:
         now_s = time.monotonic()
@@ -132,9 +137,12 @@ class CameraNode(Node):
         return response
 
     def _publish_next(self) -> str | None:
-        board_id, capture = next(self._boards, (None, None))
-        if board_id is None:
-            return None
+        board_id, views = next(self._boards, (None, ()))
+        for capture in views:
+            self._publish(board_id or "", capture)
+        return board_id
+
+    def _publish(self, board_id: str, capture: Capture | None) -> None:
         frame_id = SIMULATED_FRAME_ID if capture and capture.simulated else _FRAME_ID
         header = Header(stamp=self.get_clock().now().to_msg(), frame_id=frame_id)
         self._ids.publish(String(data=board_id))
@@ -143,19 +151,18 @@ class CameraNode(Node):
         if capture is None:
             for publisher in (self._depths, self._colors):
                 publisher.publish(Image(header=header, encoding="bgr8"))
-            return board_id
+            return
         if capture.depth_m is not None:
             self._depths.publish(image_message(capture.depth_m, header))
         self._colors.publish(image_message(capture.color, header))
-        return board_id
 
 
-def _simulate(simulator: Simulator) -> Iterator[tuple[str, Capture | None]]:
+def _simulate(simulator: Simulator) -> Iterator[_Views]:
     """Of each dozen, six are good, five have one of the defects each, and the last lies partly out of view."""
     dozen = [defects for label in ASSEMBLED_LABELS for defects in ([], [label])] + [[], []]
     for number, defects in enumerate(itertools.cycle(dozen), start=1):
         offset_mm = _OFF_THE_BELT_MM if number % len(dozen) == 0 else None
-        yield f"SIM-{number:04d}", simulator.board(number, defects, offset_mm=offset_mm).capture
+        yield f"SIM-{number:04d}", [simulator.board(number, defects, offset_mm=offset_mm).capture]
 
 
 def _camera_info(simulator: Simulator, header: Header) -> CameraInfo:

@@ -82,6 +82,8 @@ class ConsoleNode(Node):
 def describe(result: InspectionResult, bin_name: str) -> str:
     labels = Counter(defect.label for defect in result.defects)
     found = ", ".join(label if count == 1 else f"{count}× {label}" for label, count in labels.items())
+    if result.units or any(defect.designator or defect.note for defect in result.defects):
+        found = result.message if result.verdict != result.ERROR else ""
     if not found and result.reason:
         found = f"{result.reason}: {result.message}"
     total_ms = "".join(f"{timing.ms:.0f} ms" for timing in result.timings if timing.stage == "total")

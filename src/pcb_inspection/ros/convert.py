@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 from geometry_msgs import msg as geometry
-from pcb_inspection_msgs.msg import BoardPose, Defect, InspectionResult, StageTime
+from pcb_inspection_msgs.msg import BoardPose, Defect, InspectionResult, PartReading, StageTime
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
+from .. import result
 from ..store.record import Placement, Pose, Record, RecordedDefect
 
 
@@ -62,6 +63,9 @@ def result_message(record: Record) -> InspectionResult:
         header=header_at(record.stamp_ns, record.frame_id),
         board_id=record.serial,
         defects=[_defect(defect) for defect in record.defects],
+        tolerated=[_defect(RecordedDefect(**vars(defect))) for defect in record.tolerated],
+        parts=list(map(_part, record.parts)),
+        units=[unit.verdict for unit in record.units],
         timings=[StageTime(stage=name, ms=ms) for name, ms in record.timings_ms.items()],
         **record.model_dump(mode="json", include=same),
     )
@@ -80,9 +84,32 @@ def _defect(defect: RecordedDefect) -> Defect:
         golden_box_xyxy=defect.golden_box_xyxy,
         center_mm=defect.center_mm or [math.nan] * 2,
         size_mm=defect.size_mm or [math.nan] * 2,
-        height_change_mm=math.nan if defect.height_change_mm is None else defect.height_change_mm,
+        height_change_mm=_number(defect.height_change_mm),
         position_m=defect.position_m or [math.nan] * 3,
+        loss_percent=_number(defect.loss_percent),
+        **{name: getattr(defect, name) for name in ("designator", "pin", "note", "view", "unit")},
     )
+
+
+def _part(part: result.PartReading) -> PartReading:
+    lengths = {
+        name: _number(value)
+        for name, value in vars(part).items()
+        if name.endswith(("_mm", "_deg", "_percent")) and name != "lifts_mm"
+    }
+    return PartReading(
+        designator=part.designator,
+        unit=part.unit,
+        measured=part.present is True,
+        missing=part.present is False,
+        pins=[pin for pin, _ in part.lifts_mm],
+        lifts_mm=[_number(lift) for _, lift in part.lifts_mm],
+        **lengths,
+    )
+
+
+def _number(value: float | None) -> float:
+    return math.nan if value is None else value
 
 
 def _board_pose(placement: Placement) -> BoardPose:

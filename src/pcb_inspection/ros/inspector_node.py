@@ -15,10 +15,11 @@ from rclpy.duration import Duration
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from std_msgs.msg import Header
 
+from ..cell.inspected import Inspected
 from ..cell.metrics import Metrics
 from ..cell.recipes import Changeover
 from ..cell.recorder import Recorder
-from ..cell.station import Inspected, Station
+from ..cell.station import Station
 from ..errors import InputError
 from ..store.database import WRITE_ERRORS, cause
 from . import parameters
@@ -68,7 +69,7 @@ class InspectorNode(LifecycleNode):
             metrics = Metrics(recorder, settings.metrics_host, settings.metrics_port) if settings.metrics_port else None
             if metrics:
                 self._parts.callback(metrics.close)
-            station = Station(changeover, partial(self._publish, recorder, metrics))
+            station = Station(changeover, partial(self._publish, recorder, metrics), settings.view_timeout_s)
             self._parts.callback(station.close, _CLOSING_S)
             self._parts.callback(Liaison(self, recorder, station, metrics).close)
             inputs = Inputs(self, settings, station)
@@ -130,7 +131,8 @@ class InspectorNode(LifecycleNode):
             if metrics:
                 metrics.count(record)
             # An empty list would read as a clean board, so an error has no detections at all.
-            if self._detections and self._detections.get_subscription_count() and result.verdict != result.ERROR:
+            has_boxes = result.verdict != result.ERROR and not inspected.has_several_views
+            if self._detections and self._detections.get_subscription_count() and has_boxes:
                 self._detections.publish(detections_message(result))
             self._views.offer(inspected, result.header)
         except Exception as error:  # the station would answer with a second result

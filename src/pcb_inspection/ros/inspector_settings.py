@@ -19,6 +19,9 @@ class InspectorSettings(CameraSettings, RecipeSettings, RecorderSettings):
     trigger_service: str = Field(
         default="capture", description="The std_srvs/Trigger service that inspect_board calls, if it exists"
     )
+    view_timeout_s: float = Field(
+        default=30.0, ge=0.1, le=3600, description="How long a board of several views waits for its next"
+    )
     metrics_port: int = Field(default=0, ge=0, le=65535, description="Serve Prometheus metrics on this port. 0: none")
     metrics_host: str = Field(default="127.0.0.1", min_length=1, description="And on this address of this machine")
     color_topic: str = Field(default="color/image", description="sensor_msgs/Image")

@@ -89,6 +89,8 @@ def plan_line(arguments: Mapping[str, str], settings: Iterable[str] = ()) -> Lin
         del parameters["camera"]
     else:
         parameters["camera"] = _camera_parameters(camera, has_recipe) | parameters["camera"]
+        views = Path(inspector.get("recipes", ""), inspector.get("recipe", "")).expanduser().glob("view-*")
+        parameters["camera"].setdefault("views", max(len(list(views)), 1) if inspector.get("recipe") else 1)
         parameters["camera"] |= {name: inspector[name] for name in ("records",) if name in inspector}
     cell |= {"robot": robot} | {name: given[name] for name in ("plc_port",) if name in given}
     cell |= {name: inspector[name] for name in ("records", "station", "board_id_topic") if name in inspector}

@@ -13,8 +13,9 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from ..annotate import annotate, label_color
 from ..capture import Capture
+from ..cell.gathering import on_whole_board
+from ..cell.inspected import Inspected
 from ..cell.plane import BoardPlane, board_plane
-from ..cell.station import Inspected
 from ..result import Defect
 from .convert import fill, image_message
 
@@ -46,6 +47,8 @@ class Views:
         publishers = (self._annotated, self._compressed, self._markers, self._cloud)
         if not inspected.capture or not any(publisher.get_subscription_count() for publisher in publishers):
             return
+        if inspected.has_several_views:
+            inspected = on_whole_board(inspected)
         if self._room.acquire(blocking=False):
             self._thread.submit(self._draw, inspected, inspected.capture, header)
         else:
@@ -89,7 +92,7 @@ def _markers(defects: list[Defect], plane: BoardPlane | None, header: Header) ->
         box.color = ColorRGBA(r=red, g=green, b=blue, a=0.5)
         box.scale.x, box.scale.y = (high_m - low_m).tolist()
         box.scale.z = _MARKER_HEIGHT_M
-        text = Marker(header=header, ns="labels", id=number, type=Marker.TEXT_VIEW_FACING, text=defect.label)
+        text = Marker(header=header, ns="labels", id=number, type=Marker.TEXT_VIEW_FACING, text=str(defect))
         text.color = ColorRGBA(r=red, g=green, b=blue, a=1.0)
         text.scale.z = _MARKER_HEIGHT_M / 2
         for marker, above_m in ((box, _MARKER_HEIGHT_M / 2), (text, _MARKER_HEIGHT_M * 1.5)):

@@ -1,5 +1,6 @@
 """Weigh a board's differences from the good boards on a grid of cells."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
@@ -7,11 +8,12 @@ import cv2
 import numpy as np
 
 from ..errors import CaptureError
-from ..geometry import crop, map_points, pixel_box, resizing
+from ..geometry import crop, map_points, pixel_box, resizing, within_polygon
 from ..golden import Golden, View
 from ..height import Heights
+from ..pyramid import level_from_full
 from ..result import Reason
-from ..settings import Settings
+from ..settings import Settings, Unit
 from ..threads import pool
 from .cells import CELL_PX, Cells
 from .comparers import ColorComparer, HeightComparer, valid_mask
@@ -80,7 +82,7 @@ class Screen:
         if self._tolerances.appearance:
             self._tolerances.appearance.score(Framing(self._golden).take(self._golden.own_view()))
 
-    def compare(self, view: View) -> Differences:
+    def compare(self, view: View, skipped: Sequence[Unit] = ()) -> Differences:
         """Raises CaptureError when the capture is too noisy, or its depth is another board's."""
         tiles = Tiles(self._golden, view, self._settings.color_margin)
         if tiles.sensor.margin > MAX_NOISE_MARGIN * self._color.margin:
@@ -94,6 +96,14 @@ class Screen:
             color = Outliers.joined([color, solid(color, self.judged.shape)])
 
         accepted = list(self._ignored)
+        for unit in skipped:
+            in_level = map_points(level_from_full(self._golden.level), np.array(unit.corners_xy))
+            in_grid = map_points(resizing(self.judged.shape, self._grid_shape), in_level)
+            color, height = (
+                color.where(~within_polygon(color.xy, in_level)),
+                height.where(~within_polygon(height.xy, in_grid)),
+            )
+            accepted.append(pixel_box(np.concatenate([in_level.min(0), in_level.max(0)]), self.judged.shape))
         for variant_color, variant_height in self._variants:
             box = without_rim(variant_color.box, self.judged.shape)
             grid_box = without_rim(variant_height.box, self._grid_shape) if variant_height else box

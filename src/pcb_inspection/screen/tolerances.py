@@ -12,8 +12,9 @@ RIM_PX = 4  # a variant's range reaches this far beyond its place, since each pi
 
 
 def without_rim(box: IntBox, shape: tuple[int, ...]) -> IntBox:
-    (x1, y1), (x2, y2) = (start and start + RIM_PX for start in box[:2]), (
-        end if end == side else end - RIM_PX for end, side in zip(box[2:], shape[1::-1], strict=True)
+    (x1, y1), (x2, y2) = (
+        (start and start + RIM_PX for start in box[:2]),
+        (end if end == side else end - RIM_PX for end, side in zip(box[2:], shape[1::-1], strict=True)),
     )
     return x1, y1, max(x2, x1 + 1), max(y2, y1 + 1)
 

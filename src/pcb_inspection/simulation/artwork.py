@@ -2,7 +2,6 @@
 
 import cmath
 import math
-from collections import Counter
 from itertools import pairwise
 
 import numpy as np
@@ -105,15 +104,13 @@ def _route(
 def silkscreen(floor: Floor, chance: Chance, text_mm: float) -> list[Shape]:
     """Corner marks round the larger parts, and a designator beside each part that has room for one."""
     segments = []
-    numbers: Counter[str] = Counter()
     for part in floor.parts:
         half = part.package.size / 2 + (0.15 + 0.15j)
         if half.imag > 1.2:
             for corner in (half, -half, half.conjugate(), -half.conjugate()):
                 arms = [corner - math.copysign(0.7, corner.real), corner, corner - 1j * math.copysign(0.7, corner.imag)]
                 segments.append(path([part.pose.apply(point) for point in arms]))
-        numbers[part.package.prefix] += 1
-        text = f"{part.package.prefix}{numbers[part.package.prefix]}"
+        text = part.designator
         size = complex(len(text) * ADVANCE * text_mm, text_mm)
         heading = 1 + 0j if part.pose.turn.real else -1j
         beside, beyond = 1j * (half.imag + size.imag / 2 + 0.15), half.real + size.real / 2 + 0.1

@@ -38,7 +38,7 @@ class Mounted:
 
 @dataclass
 class Assembly:
-    bare: list[Shape]
+    bare: list[Group]
     mounted: list[Mounted]
     extras: list[Group] = field(default_factory=list)  # bridges and dirt
 
@@ -50,10 +50,10 @@ class Assembly:
             lands.append(Group(item.lands, item.part.pose, reach))
             if item.present:
                 parts.append(Group(item.shapes(), item.pose, reach))
-        return [Group(self.bare), *lands, *parts, *self.extras]
+        return [*self.bare, *lands, *parts, *self.extras]
 
 
-def assemble(bare: list[Shape], parts: list[Part], variation: Variation, chance: Chance) -> Assembly:
+def assemble(bare: list[Group], parts: list[Part], variation: Variation, chance: Chance) -> Assembly:
     """A good board."""
     mounted = []
     for part in parts:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass
 
 from ..result import Box
@@ -35,6 +36,7 @@ class Part:
     package: Package
     pose: Pose  # board from part
     marking: Strokes | None
+    designator: str = ""
 
 
 class Floor:
@@ -44,6 +46,7 @@ class Floor:
         self.size, self.gap = size, gap
         self.taken: list[Box] = []
         self.parts: list[Part] = []
+        self._numbers: Counter[str] = Counter()
 
     def claim(self, center: complex, size: complex, gap: float | None = None) -> bool:
         """Take this room, if it is free. Flat things may ask for a smaller `gap`."""
@@ -62,7 +65,10 @@ class Floor:
         room = package.size + (2 + 2j) * _SHADOW_PER_HEIGHT * max(0.0, package.height - 1)
         if not self.claim(pose.origin, room * pose.turn):
             return False
-        self.parts.append(Part(package, pose, marking(package, chance)))
+        self._numbers[package.prefix] += 1
+        self.parts.append(
+            Part(package, pose, marking(package, chance), f"{package.prefix}{self._numbers[package.prefix]}")
+        )
         return True
 
     def place_row(self, package: Package, count: int, region: complex, chance: Chance, tries: int) -> None:

@@ -39,8 +39,11 @@ def paint(surface: np.ndarray, scene: Iterable[Group], view: Pose, palette: Mapp
             finish = palette[shape.material] if isinstance(shape.material, str) else shape.material
             if isinstance(shape, Solid):
                 _paint_solid(patch, shape, local, finish)
-            else:
+            elif isinstance(shape, Strokes):
                 _paint_strokes(patch, shape, local, finish)
+            elif patch.size:
+                covers = [layer.render(local.matrix(), (patch.shape[2], patch.shape[1])) for layer in shape.layers]
+                _blend(patch, np.min(covers, axis=0) * np.float32(1 / 255), finish, 1, shape.height)
 
 
 @cache

@@ -1,4 +1,4 @@
-"""The two kinds of shape that every scene is made of.
+"""The kinds of shape that every scene is made of.
 
 Points of the plane are complex numbers, x + iy with y down, so that turning is a product. Lengths are in mm.
 Pixel coordinates run along pixel edges: the first pixel's centre is 0.5 + 0.5i.
@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..cad.layers import Layer
 from ..result import Box
 
 Finish = tuple[float, float, float, float]  # blue, green and red albedo, and gloss, each 0 to 1
@@ -22,6 +23,11 @@ class Pose(NamedTuple):
 
     origin: complex = 0j
     turn: complex = 1 + 0j
+
+    @property
+    def angle_deg(self) -> float:
+        """Clockwise, as y runs down."""
+        return float(np.angle(self.turn, deg=True))
 
     def apply(self, point: complex) -> complex:
         return self.origin + self.turn * point
@@ -80,7 +86,19 @@ class Strokes(NamedTuple):
         return float(x.min()) - half, float(y.min()) - half, float(x.max()) + half, float(y.max()) + half
 
 
-Shape = Solid | Strokes
+class Plot(NamedTuple):
+    """A film wherever all these layers of artwork are dark."""
+
+    layers: tuple[Layer, ...]
+    material: Material
+    height: float
+
+    def box(self, pose: Pose) -> Box:
+        x1, y1, x2, y2 = self.layers[0].box_xyxy.tolist()
+        return Solid(complex(x1 + x2, y1 + y2) / 2, x2 - x1, y2 - y1, self.material, ()).box(pose)
+
+
+Shape = Solid | Strokes | Plot
 
 
 class Group(NamedTuple):

@@ -2,8 +2,9 @@
 
 import cmath
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -11,11 +12,11 @@ import numpy as np
 from ..capture import Capture
 from ..errors import InputError
 from ..result import Box
-from .artwork import THICKNESS_MM, copper, silkscreen, substrate, tooling
+from .artwork import THICKNESS_MM, substrate
 from .assembly import Assembly, Variation, assemble
 from .chance import Chance
 from .defects import Spoiler
-from .design import Floor, populate
+from .designs import Design, seeded_design
 from .orders import spoil
 from .raster import GLOSS, HEIGHT, blank, paint
 from .sensor import CAMERAS, Camera, DepthFaults, expose, scan
@@ -24,9 +25,10 @@ from .shapes import Group, Pose, box_of
 from .styles import ORDINARY_STYLES, STYLES
 
 _TILE_PX = 520  # small enough to stay in the processor's cache
-_RIM_MM = 0.8  # along the board's edge, kept free of parts and copper
 _ROTATION_DEG = 3.0
 _OFFSET_MM = 1.0
+_STOP_MM = 1.0  # how exactly a board of several views is stopped
+_SLACK_MM = 2.5  # half the overlap of two views
 
 
 @dataclass(frozen=True)
@@ -46,11 +48,16 @@ class Simulator:
     """Makes boards of one design. The same arguments always give the same board.
 
     `style` is a key of `STYLES`; by default the design's seed picks a mask colour. With `any_rotation`, boards lie at
-    any angle, and are small enough to stay in view.
+    any angle, and are small enough to stay in view. `design` takes the place of a seeded one.
     """
 
     def __init__(
-        self, design_seed: int, camera: Camera = CAMERAS["medium"], style: str | None = None, any_rotation: bool = False
+        self,
+        design_seed: int,
+        camera: Camera = CAMERAS["medium"],
+        style: str | None = None,
+        any_rotation: bool = False,
+        design: Design | None = None,
     ) -> None:
         if style is not None and style not in STYLES:
             raise InputError(f"there is no style {style!r}; the styles are {', '.join(STYLES)}")
@@ -60,18 +67,24 @@ class Simulator:
 
         chance = Chance(f"design {design_seed}")
         # The long side fits the field's short one, so that a board turned by 90° is in view too.
-        self._size = min(camera.field_mm) * complex(0.94, chance.uniform(0.82, 0.9)) * (0.75 if any_rotation else 1)
-        self._floor = floor = Floor(self._size - 2 * complex(_RIM_MM, _RIM_MM), gap=0.6)
-        holes = tooling(floor)
-        populate(floor, chance)
-        if not floor.parts:
-            raise InputError(f"the camera's field, {min(camera.field_mm):g} mm across, has no room for a board")
-        traces = copper(floor, chance, chance.uniform(0.15, 0.22), most=1000, poured=chance.happens(0.5))
-        self._bare = [substrate(0j, self._size), *traces, *holes, *silkscreen(floor, chance, 0.65)]
+        size = min(camera.field_mm) * complex(0.94, chance.uniform(0.82, 0.9)) * (0.75 if any_rotation else 1)
+        self.design = design or seeded_design(size, chance)
+        self._size = self.design.size
 
     @property
     def board_size_mm(self) -> tuple[float, float]:
         return self._size.real, self._size.imag
+
+    @cached_property
+    def view_centers_mm(self) -> list[tuple[float, float]]:
+        """Where the camera stands to see the whole board, row by row. One place, if the board fits in its field."""
+        if all(side < field - 0.6 for side, field in zip(self.board_size_mm, self.camera.field_mm, strict=True)):
+            return [(0.0, 0.0)]
+        stops = []
+        for side, field in zip(self.board_size_mm, self.camera.field_mm, strict=True):
+            travel = max(side + 2 * _SLACK_MM - field, 0)
+            stops.append(np.linspace(-0.5, 0.5, 1 + math.ceil(travel / (field - 2 * _SLACK_MM))) * travel)
+        return [(round(x, 2), round(y, 2)) for y in stops[1].tolist() for x in stops[0].tolist()]
 
     def board(
         self,
@@ -79,15 +92,34 @@ class Simulator:
         defects: int | Sequence[str] = 0,
         rotation_deg: float | None = None,
         offset_mm: tuple[float, float] | None = None,
+        alter: Callable[[Assembly], object] | None = None,
     ) -> Board:
         """One board. `defects` is a count, or a list of labels and `HARD_CASES`.
 
         `rotation_deg` (anticlockwise in the image) and `offset_mm` replace the random pose, and may put the board out
-        of view. Nothing but the defects depends on `defects`. Raises InputError if they are unknown or do not fit.
+        of view. Nothing but the defects depends on `defects`. `alter` may read or change the assembly before it is
+        photographed. Raises InputError if the defects are unknown or do not fit.
         """
         assembly, truth, view, chance = self._build(seed, defects, rotation_deg, offset_mm)
+        if alter:
+            alter(assembly)
         color, height_mm, gloss = self._photograph(assembly.scene(), view, chance)
         return Board(Capture(color, self._depth_m(height_mm, gloss, chance), simulated=True), truth, view.matrix())
+
+    def views(
+        self, seed: int, defects: int | Sequence[str] = 0, alter: Callable[[Assembly], object] | None = None
+    ) -> Iterator[Board]:
+        """One board from each of `view_centers_mm`. Each lists all its defects, in view or not."""
+        if len(self.view_centers_mm) == 1:
+            yield self.board(seed, defects, alter=alter)
+            return
+        chance = Chance(f"stop {self.design_seed} {seed}")
+        turn_deg, stop = (
+            math.degrees(chance.uniform(-1, 1) * _STOP_MM / abs(self._size)),
+            chance.point(_STOP_MM * (1 + 1j)),
+        )
+        for x, y in self.view_centers_mm:
+            yield self.board(seed, defects, turn_deg, (stop.real - x, stop.imag - y), alter)
 
     def defects(self, seed: int, defects: int | Sequence[str]) -> list[TrueDefect]:
         """What `board(seed, defects).defects` holds, without the time that rendering takes."""
@@ -98,7 +130,7 @@ class Simulator:
     ) -> tuple[Assembly, list[TrueDefect], Pose, Chance]:
         name = f"{self.design_seed} {seed}"
         chance = Chance(f"board {name}")
-        assembly = assemble(self._bare, self._floor.parts, Variation(), chance)
+        assembly = assemble(self.design.bare, self.design.parts, Variation(), chance)
         spoiler = Spoiler(assembly, STYLES[self.style].palette, self.mm_per_px, Chance(f"defects {name}"))
         flaws = spoil(spoiler, defects, self._size)
         view = self._view(chance, rotation_deg, offset_mm)

@@ -40,7 +40,9 @@ class Records:
     def recipe_folders(self) -> dict[str, str]:
         """By the recipe's id."""
         with self.engine.connect() as connection:
-            return {r.id: r.folder for r in connection.execute(sql.select(tables.recipes.c.id, tables.recipes.c.folder))}
+            return {
+                r.id: r.folder for r in connection.execute(sql.select(tables.recipes.c.id, tables.recipes.c.folder))
+            }
 
     def get(self, board_id: str) -> Record | None:
         return next(iter(self.where(tables.boards.c.id == board_id)), None)

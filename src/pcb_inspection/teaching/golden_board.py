@@ -21,10 +21,10 @@ MAX_TAUGHT_STEP_MM = 2.5 * MAX_STEP_MM
 MAX_TAUGHT_NOISE_MM = 0.1
 
 
-def golden_from(capture: Capture, kind: Kind) -> Golden:
+def golden_from(capture: Capture, kind: Kind, region: np.ndarray | None = None) -> Golden:
     """Raises InputError for a capture that could prove nothing about another board."""
     try:
-        return _golden_from(capture, kind)
+        return _golden_from(capture, kind, region)
     except CaptureError as error:
         raise InputError(f"teaching board 1 cannot be used ({error.reason}): {error}") from error
 
@@ -36,7 +36,7 @@ def with_other_board(golden: Golden, view: View) -> Golden:
     return replace(golden, image=image, heights=view.heights)
 
 
-def _golden_from(capture: Capture, kind: Kind) -> Golden:
+def _golden_from(capture: Capture, kind: Kind, region: np.ndarray | None) -> Golden:
     color = checked_color(capture.color)
     bilevel = kind == "bare" and is_bilevel(color)
     image = as_golden(color, is_grey(color), bilevel).copy()
@@ -50,7 +50,10 @@ def _golden_from(capture: Capture, kind: Kind) -> Golden:
 
     rows, columns = pyramid[screening_level(image.shape)].shape[:2]
     depth_m = None if capture.depth_m is None else checked_depth(capture.depth_m)
-    region = None if bilevel else find_board(pyramid, depth_m, (columns, rows))
+    if region is not None:
+        region = cv2.compare(cv2.resize(region, (columns, rows)), 127, cv2.CMP_GT)
+    elif not bilevel:
+        region = find_board(pyramid, depth_m, (columns, rows))
     if region is None:
         region = np.full((rows, columns), 255, np.uint8)
     if depth_m is None:

@@ -36,16 +36,18 @@ def teach(
     model: str | Path | None = None,
     name: str = "",
     code: Box | bool = False,
+    region: np.ndarray | None = None,
 ) -> Recipe:
     """Make a recipe from 1 to 50 good boards. The first sets the golden frame, and whether depth is used.
 
     `captures` is read one at a time, so a generator keeps memory flat. `model` is a shipped model's name or a model
-    folder. `code` is the box of a code that holds each board's serial, or True to find it. Raises InputError that names
+    folder. `code` is the box of a code that holds each board's serial, or True to find it. `region` is a mask of what to
+    inspect, over the first image at any resolution, in place of the board that is found. Raises InputError that names
     the board or the setting at fault.
     """
     settings = checked_settings(name=name, kind=kind, mm_per_px=mm_per_px, model="")
     numbered = _numbered(captures, MAX_BOARDS)
-    golden = golden_from(next(numbered)[1], kind)
+    golden = golden_from(next(numbered)[1], kind, region)
     chosen = {"model": _model_for(golden, kind, model), "color_margin": COLOR_MARGINS[kind]}
     settings = checked_settings(
         **vars(settings) | chosen | {"code_xyxy": find_code(golden) if code is True else code or None}
@@ -111,7 +113,7 @@ def teach_more(recipe: Recipe, captures: Iterable[Capture], variant: bool | Box 
         older = [encoded(Framing(golden).take(golden.own_view())), *recipe.snapshots]
         tolerances, remarks = with_appearance(tolerances, golden, shelf, older, recipe.tolerances.appearance)
         notes += remarks
-    return Recipe(settings, golden, tolerances, (*recipe.snapshots, *shelf.snapshots), tuple(notes))
+    return replace(recipe, tolerances=tolerances, snapshots=(*recipe.snapshots, *shelf.snapshots), notes=tuple(notes))
 
 
 def _numbered(captures: Iterable[Capture], limit: int) -> Iterator[tuple[int, Capture]]:

@@ -8,3 +8,9 @@ float32[2] center_mm        # from the golden image's top left corner, x to the 
 float32[2] size_mm          # width and height
 float32 height_change_mm    # against the golden board, positive upwards
 float64[3] position_m       # in the frame of pick_pose; NaN without a calibration
+string designator           # from the recipe's placement file; may be empty
+string pin
+string note                 # what was measured, and its limit
+float32 loss_percent        # of a bare board's conductor width or spacing
+uint16 view                 # from 1, where the recipe has several: the image that box_xyxy is in
+uint16 unit                 # from 1, on a panel

@@ -16,6 +16,9 @@ string verdict
 string reason             # a code such as defects, no_board or depth_missing; empty for a pass
 string message            # the reason in words
 Defect[] defects
+Defect[] tolerated        # measured, and within the recipe's limits
+PartReading[] parts
+string[] units            # on a panel, each unit's verdict, or skipped for a bad mark
 BoardPose pose
 bool has_pick_pose        # false when the board was not found, or the scale is not known
 geometry_msgs/PoseStamped pick_pose  # the recipe's pick point: in the robot's frame if calibrated, else the camera's

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ...errors import InputError
 from ...files.finding import DepthFinder, board_key, entries, images_in, is_depth
+from ...files.sources import view_of
 from .listing import GOLDEN_FOLDERS, PART_NAMES, Entry, subfolder
 
 _SIDE_TAG = re.compile(r"[-_. ](test|temp|template|golden|ref|reference)$")
@@ -37,8 +38,9 @@ def assign_goldens(labelled: list[Entry], root: Path, golden: Path | None) -> No
     for source, rest in unmatched.items():
         shared = () if source in matched else _good_boards(source)
         for entry in rest:
-            entry.goldens, entry.group = shared, source.stem
-            if not shared:
+            same_view = tuple(board for board in shared if view_of(board.stem) == view_of(entry.image.stem))
+            entry.goldens, entry.group = same_view, source.stem + view_of(entry.image.stem)
+            if not same_view:
                 entry.problems.append(f"{entry.where}: {source} has no golden board for {entry.image.name}")
 
 

@@ -1,0 +1,77 @@
+"""How much of a conductor's width, or of the space between two, a defect on a bare board has taken."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from ..geometry import as_xy, centers, crop, grow, pixel_box, sample_at, sizes
+from ..golden import Golden, View
+from ..pyramid import to_grey
+from ..result import Defect
+from .limits import Limits
+
+WIDTH_LABELS, SPACING_LABELS = ("mouse_bite", "pin_hole"), ("spur", "spurious_copper")
+LEAST_PX = 8  # across a narrower conductor, one pixel is too large a share
+_REACH_PX = 64
+_MIN_CONTRAST = 25
+_MOST_POINTS = 48
+_WAYS = np.exp(1j * np.pi * np.arange(16) / 16)
+
+
+def with_losses(defects: list[Defect], golden: Golden, view: View, limits: Limits) -> tuple[list[Defect], list[Defect]]:
+    """The defects that stand, and those that are measured to be within the limits."""
+    standing: list[Defect] = []
+    tolerated: list[Defect] = []
+    for defect in defects:
+        narrows = defect.label in WIDTH_LABELS
+        loss = (
+            _loss(np.array(defect.golden_box_xyxy), golden, view) if narrows or defect.label in SPACING_LABELS else None
+        )
+        if loss is None:
+            standing.append(defect)
+            continue
+        limit = limits.width_loss_percent if narrows else limits.spacing_loss_percent
+        note = f"{defect.label} takes {loss[0]:.0f}% of the {'width' if narrows else 'spacing'}, limit {limit:.0f}"
+        # Loose copper can come off, so it is never tolerated; and a pixel's doubt counts against the board.
+        passes = loss[0] + loss[1] <= limit and defect.label != "spurious_copper"
+        (tolerated if passes else standing).append(replace(defect, loss_percent=round(loss[0], 1), note=note))
+    return standing, tolerated
+
+
+def _loss(box_xyxy: np.ndarray, golden: Golden, view: View) -> tuple[float, float] | None:
+    """The percentage at the worst cross-section, and what one pixel is of it. None where that cannot be told."""
+    area = pixel_box(grow(box_xyxy, _REACH_PX), golden.image.shape)
+    width, height = sizes(np.array(area)).tolist()
+    taught = to_grey(crop(golden.image, area))
+    pixels = view.pyramid.sample(view.image_from_golden, (width, height), area[:2])
+    seen = to_grey(view.light.matched(pixels, view.light.gains_at(centers(box_xyxy)[None])[0]))
+    level, light = cv2.threshold(taught, 0, 1, cv2.THRESH_OTSU)
+    if light.all() or not light.any() or taught[light > 0].mean() - taught[light == 0].mean() < _MIN_CONTRAST:
+        return None
+    level = (taught[light > 0].mean() + taught[light == 0].mean()) / 2
+    before, after = taught > level, seen > level
+    own = pixel_box(box_xyxy - area[:2] * 2, before.shape)
+    changed = cv2.morphologyEx(crop(before != after, own).astype(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2)))
+    points = (np.argwhere(changed)[:, ::-1] + own[:2]) @ [1, 1j]
+    if not len(points):
+        return None
+    points = points[:: 1 + len(points) // _MOST_POINTS]
+    steps = np.arange(-2 * _REACH_PX, 2 * _REACH_PX + 1) / 2
+    rays = as_xy(points[:, None, None] + _WAYS[:, None] * steps)
+    then, now = (sample_at(mask, rays.reshape(-1, 2)).reshape(rays.shape[:3]) for mask in (before, after))
+    middle = len(steps) // 2
+    alike = then == then[..., middle, None]
+    run = np.concatenate(
+        [
+            np.minimum.accumulate(alike[..., middle - 1 :: -1], -1)[..., ::-1],
+            np.minimum.accumulate(alike[..., middle:], -1),
+        ],
+        -1,
+    )
+    across = np.arange(len(points)), run.sum(-1).argmin(1)
+    lengths, left = run[across].sum(-1), (run & (now == then))[across].sum(-1)
+    worst = (left / lengths).argmin()
+    if run[across][worst, [0, -1]].any() or lengths[worst] < 2 * LEAST_PX:
+        return None
+    return float(100 * (1 - left[worst] / lengths[worst])), float(200 / lengths[worst])
