@@ -26,7 +26,6 @@ from pcb_inspection.training.validation import validate
 from pcb_inspection.training.windows import draw_arrays
 
 FUSIONS = {name: VARIANTS[name] for name in ("rgb-only", "depth-only", "concatenation", "cm-yolo")}
-FUSIONS["cm-yolo-without-refdiffnet"] = VARIANTS["cm-yolo"] | {"cues": ()}
 REFERENCES = {
     "no-golden": VARIANTS["plain"] | {"cues": (), "difference": False},
     "refdiffnet-as-published": VARIANTS["plain"] | {"cue_shrink": 1, "difference": False},

@@ -16,47 +16,58 @@ from pathlib import Path
 
 import click
 import rclpy
+
+sys.path.append(str(Path(__file__).parents[1]))
+import hosts
 from audit import audit
-from plant import FAULTS, Plant
+from mishaps import FAULTS, NETWORK_FAULTS
+from plant import Plant
 from stock import write_stock
 
+from pcb_inspection.simulation import CAMERAS
 
-def run_enclosed():
-    """Whatever the run starts ends with it."""
-    with tempfile.TemporaryDirectory() as scratch:
-        clock, library = Path(scratch, "clock"), Path(scratch, "clock.so")
-        clock.write_bytes(bytes(8))
-        subprocess.run(["cc", "-shared", "-fPIC", "-o", library, Path(__file__).with_name("clock.c")], check=True)
-        own = {"LD_PRELOAD": library, "STEPPED_CLOCK": clock, "ROS_LOG_DIR": scratch, "TMPDIR": scratch}
-        enclosure = ["unshare", "--map-root-user", "--mount", "--net", "--pid", "--kill-child", "--mount-proc"]
-        set_up = ["sh", "-c", 'ip link set lo up && mount -t tmpfs shm /dev/shm && exec env "$@"', "sh"]
-        variables = [f"{name}={value}" for name, value in own.items()]
-        return subprocess.run([*enclosure, *set_up, *variables, sys.executable, *sys.argv]).returncode
+
+def own_clock(folder):
+    (folder / "clock").write_bytes(bytes(8))
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", "-o", folder / "clock.so", Path(__file__).with_name("clock.c")], check=True
+    )
+    return {"LD_PRELOAD": folder / "clock.so", "STEPPED_CLOCK": folder / "clock"}
 
 
 @click.command(help=__doc__)
 @click.option("--boards", default=2000, show_default=True)
+@click.option("--rounds", type=int, help="Instead, go on until each fault has come this often.")
 @click.option("--every", default=16, show_default=True, help="One fault in this many boards.")
 @click.option("--seed", default=0, show_default=True)
-@click.option("--only", multiple=True, type=click.Choice(list(FAULTS)), help="Only these faults.")
+@click.option("--only", multiple=True, type=click.Choice([*FAULTS, *NETWORK_FAULTS]), help="Only these faults.")
 @click.option("--logs", type=click.Path(path_type=Path), help="Keep the processes' output in this folder.")
-def main(boards, every, seed, only, logs):
-    if "STEPPED_CLOCK" not in os.environ:
-        sys.exit(run_enclosed())
+@click.option(
+    "--hosts",
+    "apart",
+    is_flag=True,
+    help="Put the camera, the inspector and the cell on hosts of their own, beside a second station, and fault the network. Needs iptables.",
+)
+@click.option("--camera", default="small", show_default=True, type=click.Choice(list(CAMERAS)))
+def main(boards, every, seed, only, logs, apart, camera, rounds):
+    hosts.enclose(own_clock)
     rng, folder = random.Random(seed), Path(tempfile.gettempdir())
     (folder / "disk").mkdir()
     subprocess.run(["mount", "-t", "tmpfs", "-o", "size=200m", "faults", folder / "disk"], check=True)
-    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-    defective = write_stock(folder, seed)
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "SUBNET" if apart else "LOCALHOST"
+    if apart:
+        hosts.build()
+    only = only or list(NETWORK_FAULTS if apart else FAULTS)
+    defective = write_stock(folder, seed, camera)
     rclpy.init(args=[], signal_handler_options=rclpy.SignalHandlerOptions.NO)
-    plant, done, kinds = Plant(folder, logs or folder, len(defective), rng), {}, []
-    while len(plant.fed) < boards:
+    plant, done, kinds = Plant(folder, logs or folder, len(defective), rng, apart, camera == "paper"), {}, []
+    while len(done) < rounds * len(only) if rounds else len(plant.fed) < boards:
         for _ in range(every - 1):
             plant.feed()
-        kinds = kinds or rng.sample(list(only or FAULTS), len(only or FAULTS))
+        kinds = kinds or rng.sample(only, len(only))
         print(f"{time.monotonic() - started_s:.0f} s, board {len(plant.fed) + 1}: {kinds[-1]}", file=sys.stderr)
         done[len(plant.fed) + 1] = kinds[-1]
-        FAULTS[kinds.pop()](plant)
+        (FAULTS | NETWORK_FAULTS)[kinds.pop()](plant)
     plant.run_out()
     plant.wait(2)  # for anything that comes twice
     sys.exit(not audit(plant, defective, done))

@@ -26,6 +26,12 @@ def audit(plant, defective, faults):
         + [r.serial for r in records if r.verdict != "error" and (r.verdict == "fail") != truth.get(r.serial)],
         "moves made twice": [key for key, count in Counter(move["id"] for move in moves).items() if count > 1],
     }
+    if plant.apart:
+        others = Records(open_database(plant.folder / "neighbour")).where()
+        wrongs["boards that the second station heard"] = [r.serial for r in others if not r.serial.startswith("SIM-")]
+        print(f"the second station judged {len(others)} boards of its own")
+    waits_s = [r.time.timestamp() - r.seen_ns / 1e9 for r in records if r.verdict != "error"]
+    print(f"from a board's id to its record: {np.median(waits_s):.2f} s at the median")
     print(f"{len(truth)} simulated boards, {sum(truth.values())} defective; {plant.resets} resets by the operator")
     print("bins:", dict(Counter(move["bin"] for move in moves)))
     errors = {name: Counter() for name in sorted(faults.values())}

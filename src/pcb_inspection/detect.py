@@ -28,6 +28,8 @@ SAME_COVER = 0.8  # of the smaller box
 RIVAL_DAMPING = 0.3  # on the score of a second name for one defect
 HINT_CREDENCE = 0.55
 TRUSTED_CLARITY = 0.12
+# By clarity. A glint on solder looks like dirt, but seldom differs by half of the limit.
+DIRT_CREDENCE = (0, 0.3, 0.42, 0.55, 0.8), (HINT_CREDENCE, 0.7, 1, 1, 1.7)
 TRUSTED_AT_FRAME = 2.5
 SURROUNDINGS = 0.15  # of a defect's size: its shadow and its solder differ too
 
@@ -86,7 +88,7 @@ class Search:
         found = _once_each(self._found)
         found[self._on_shifted_parts(found), 4] *= RIVAL_DAMPING
         if not dense:
-            found[:, 4] *= self._credence(found[:, :4], differences)
+            found[:, 4] = self._credited(found, differences)
         unnamed = np.column_stack([pieces_xyxy, pieces.strengths])[~self._explained(pieces_xyxy, SURROUNDINGS)]
         unnamed = unnamed[~self._excused(unnamed[:, :4], np.full(len(unnamed), ANOMALY))]
         unfinished = not finished or len(unnamed) > MAX_WINDOWS
@@ -140,16 +142,19 @@ class Search:
             intersections(found[:, :4], sure).max(1, initial=0) > SAME_COVER * sizes(found[:, :4]).prod(1)
         )
 
-    def _credence(self, boxes_xyxy: np.ndarray, differences: Differences) -> np.ndarray:
+    def _credited(self, found: np.ndarray, differences: Differences) -> np.ndarray:
         """The network sees one golden board; the screen knows them all. Where it saw only a hint, scores fall."""
-        clarity = differences.clarity
+        clarity, boxes_xyxy, scores = differences.clarity, found[:, :4], found[:, 4]
         cells = map_boxes(self._view.golden_from_image, boxes_xyxy) / differences.cell_px
         strongest = np.array([crop(clarity, pixel_box(box, clarity.shape)).max(initial=0) for box in cells])
         # Beyond its frame an image repeats its last pixels, which stretches a sliver there into a large difference.
         in_frame = inside(corners(cells * differences.cell_px), self._golden.image.shape).all(1)
         in_frame &= inside(corners(boxes_xyxy), self._view.pyramid[0].shape).all(1)
         trusted = np.where(in_frame, TRUSTED_CLARITY, TRUSTED_AT_FRAME)
-        return np.interp(strongest / trusted, [0, 1], [HINT_CREDENCE, 1])
+        credence = np.interp(strongest / trusted, [0, 1], [HINT_CREDENCE, 1])
+        is_dirt = in_frame & (np.take(self._detector.spec.labels, found[:, 5].astype(int)) == DIRT)
+        credence = np.where(is_dirt, np.interp(strongest, *DIRT_CREDENCE), credence)
+        return np.where(credence > 1, 1 - (1 - scores) ** credence, credence * scores)
 
     def _excused(self, boxes_xyxy: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """Which calls only show something that has been measured to be within its limit."""

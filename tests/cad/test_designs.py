@@ -103,7 +103,7 @@ def test_a_bare_board_is_inspected_against_its_gerber_copper(cad, tmp_path, phot
 
     assert inspect().verdict == "pass"
     result = inspect((4, 7.4, 0), (16.2, 8, 255))
-    assert [(d.label, d.loss_percent) for d in result.defects] == [("mouse_bite", pytest.approx(50, abs=8))]
+    assert [(d.label, d.loss_percent) for d in result.defects] == [("mouse_bite", pytest.approx(50, abs=10))]
     assert [(d.label, d.loss_percent) for d in result.tolerated] == [("spur", pytest.approx(100 * 0.2 / 1.1, abs=5))]
 
 

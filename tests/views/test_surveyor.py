@@ -56,7 +56,7 @@ def test_a_missing_or_spoilt_view_is_an_error(surveyor):
 
 
 def test_views_that_leave_a_gap_are_refused():
-    centers = [(x * 1.25, y) for x, y in SIM.view_centers_mm]
+    centers = [(x * 1.4, y) for x, y in SIM.view_centers_mm]
     captures = [SIM.board(1, 0, 0, (-x, -y)).capture for x, y in centers]
     with pytest.raises(InputError, match="gap"):
         teach_views(lambda index: captures[index : index + 1], centers, SIM.mm_per_px)

@@ -15,6 +15,8 @@ from .tracking import Poses, Tracker
 
 MAX_TURN_ERROR_DEG = 0.17  # as standard errors: beyond them, the value is reported as not measured
 MAX_TILT_ERROR_DEG = 0.6
+LEAST_LEAD_PX = 3.5  # of the depth sensor, across a lead whose lift is measured
+_RIDGE = 0.8
 _SEEN = 0.5  # of a part's or a lead's points must have depth
 
 
@@ -61,7 +63,13 @@ class Gauge:
         self._grid_from_golden = resizing(golden.image.shape, golden.heights.mm.shape)
         self._tracker = Tracker(golden, marks, self.mm_per_px)
         self._top_mm = _middle(self._heights(golden.heights.mm, marks.top), 0.5)
-        self._leads_mm = self._heights(golden.heights.mm, marks.terminal_points)
+        across = as_xy(marks.terminal_across) @ self._grid_from_golden[:2, :2].T
+        pitch_px = 1 / np.linalg.norm(across, axis=1)  # of the depth sensor, across each lead
+        self._aside = (_RIDGE * pitch_px * marks.terminal_across)[:, None]
+        self._resolved = marks.terminal_is_lead & (
+            marks.terminal_widths_mm[:, 0] >= LEAST_LEAD_PX * pitch_px * self.mm_per_px
+        )
+        self._leads_mm = self._ridges(golden.heights.mm, marks.terminal_points)
 
     def measure(self, view: View) -> Measured:
         assert view.heights is not None
@@ -78,12 +86,12 @@ class Gauge:
             (marks.top - marks.top.mean(1)[:, None]) * self.mm_per_px, self._heights(heights_mm, top)
         )
         rises = (
-            self._heights(heights_mm, poses.moved(marks.terminal_points, marks.center, marks.terminal_of))
+            self._ridges(heights_mm, poses.moved(marks.terminal_points, marks.center, marks.terminal_of))
             - self._leads_mm
         )
         known = np.where(poses.found, 1, np.nan)
         lifts_mm = np.where(
-            marks.terminal_is_lead,
+            self._resolved,
             np.mean([_middle(rises, share) for share in (0.3, 0.45, 0.6, 0.75)], 0) * known[marks.terminal_of],
             np.nan,
         )
@@ -130,6 +138,10 @@ class Gauge:
                 )
             )
         return readings
+
+    def _ridges(self, heights_mm: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """A lead is a few pixels wide, so its top is the highest of three across it."""
+        return np.fmax.reduce([self._heights(heights_mm, points + side * self._aside) for side in (-1, 0, 1)])
 
     def _heights(self, heights_mm: np.ndarray, points: np.ndarray) -> np.ndarray:
         return sample_at(heights_mm, map_points(self._grid_from_golden, as_xy(points.ravel()))).reshape(points.shape)

@@ -20,17 +20,23 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _PROFILE_VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE"
 # A segment holds what its process sends, and is resident in full. The inspector sends pictures, not frames.
 _SEGMENT_MB = {"camera": 256, "inspector": 40}
+# LOCALHOST only stops a node from looking further. It would still answer any host that names this one as its peer.
+_THIS_HOST_ONLY = """<builtin><discovery_config>
+<ignoreParticipantFlags>FILTER_DIFFERENT_HOST</ignoreParticipantFlags>
+</discovery_config></builtin>"""
 
 
 def apply_dds_profile(segment_mb: int = 256) -> None:
-    """Use the profile for large frames, unless the user chose otherwise or it would not fit. Call before rclpy.init."""
+    """Use the profile for large frames, unless the user chose otherwise. Call before rclpy.init."""
     if _PROFILE_VARIABLE in os.environ or "FASTDDS_BUILTIN_TRANSPORTS" in os.environ:
         return
     _remove_abandoned_segments()
-    if shutil.disk_usage("/dev/shm").free < 2 * segment_mb << 20:
+    if segment_mb > 1 and shutil.disk_usage("/dev/shm").free < 2 * segment_mb << 20:
         print("/dev/shm is too small for large frames, so they will be slow. In Docker: --shm-size=1g", file=sys.stderr)
-        return
+        segment_mb = 1
     profile = re.sub(r"(?<=<segment_size>)\d+", str(segment_mb << 20), (CONFIG / "fastdds.xml").read_text())
+    if os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE") == "LOCALHOST" and not os.environ.get("ROS_STATIC_PEERS"):
+        profile = profile.replace("<rtps>", f"<rtps>{_THIS_HOST_ONLY}")
     with tempfile.NamedTemporaryFile("w", prefix="fastdds-", suffix=".xml", delete=False) as file:
         file.write(profile)
     atexit.register(os.remove, file.name)
@@ -77,8 +83,8 @@ def _spin(name: str) -> None:
     from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions
 
-    if name in _SEGMENT_MB:
-        apply_dds_profile(_SEGMENT_MB[name])
+    os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
+    apply_dds_profile(_SEGMENT_MB.get(name, 1))
     # rclpy's own handlers would shut the context down before the last results are published.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     node = None
