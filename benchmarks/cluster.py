@@ -7,6 +7,7 @@ The cluster runs in a network namespace of its own. The boards are simulated, an
 
 import json
 import os
+import secrets
 import subprocess
 import sys
 import tempfile
@@ -57,7 +58,7 @@ def start_cluster(workers):
     subprocess.run([BIN / "ray", "stop", "--force"], capture_output=True)
     options = f"--head --node-ip-address 10.9.0.1 --num-cpus {workers} --object-store-memory 2000000000"
     quiet = ["--disable-usage-stats", "--include-dashboard=false", "--temp-dir=/run/ray"]
-    subprocess.run([BIN / "ray", "start", *options.split(), *quiet], check=True, capture_output=True)
+    subprocess.run([BIN / "ray", "start", *options.split(), *quiet], check=True, stdout=subprocess.DEVNULL)
     return "--ray", "10.9.0.1:6379"
 
 
@@ -86,7 +87,7 @@ def write_records(folder, camera, boards):
 def main(camera, boards, only_loss):
     hosts.enclose()
     hosts.build()
-    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    os.environ.update(RAY_USAGE_STATS_ENABLED="0", RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=secrets.token_hex())
     write_records(folder := Path(tempfile.gettempdir()), camera, boards)
     expected, local_ms = reinspect(folder, "local")
     if not only_loss:

@@ -30,6 +30,7 @@ HINT_CREDENCE = 0.55
 TRUSTED_CLARITY = 0.12
 # By clarity. A glint on solder looks like dirt, but seldom differs by half of the limit.
 DIRT_CREDENCE = (0, 0.3, 0.42, 0.55, 0.8), (HINT_CREDENCE, 0.7, 1, 1, 1.7)
+FAINT = 0.65
 TRUSTED_AT_FRAME = 2.5
 SURROUNDINGS = 0.15  # of a defect's size: its shadow and its solder differ too
 
@@ -66,6 +67,8 @@ class Search:
         scale = np.sqrt(abs(np.linalg.det(view.image_from_golden[:2, :2])))
         self._side_px = side_px * (1 if 0.9 < scale < 1.1 else scale)
         self._min_score = min_score
+        self._least_score = min_score * (FAINT if DIRT in detector.spec.labels else 1)
+        self._faint = np.zeros((0, 7))  # dirt that only the screen's evidence could lift over `min_score`
         self._sure_score = max(min_score, detector.spec.min_score)
         self._found = np.zeros((0, 7))  # box, score, class, whether cut
         self._windows = np.zeros((0, 4))
@@ -87,10 +90,13 @@ class Search:
 
         found = _once_each(self._found)
         found[self._on_shifted_parts(found), 4] *= RIVAL_DAMPING
-        if not dense:
-            found[:, 4] = self._credited(found, differences)
         unnamed = np.column_stack([pieces_xyxy, pieces.strengths])[~self._explained(pieces_xyxy, SURROUNDINGS)]
         unnamed = unnamed[~self._excused(unnamed[:, :4], np.full(len(unnamed), ANOMALY))]
+        if not dense:
+            known = np.concatenate([found[:, :4], pieces_xyxy])
+            alone = self._faint[~intersections(self._faint[:, :4], grow(known, self._side_px / 16)).any(1)]
+            found = np.concatenate([found, _once_each(alone)])
+            found[:, 4] = self._credited(found, differences)
         unfinished = not finished or len(unnamed) > MAX_WINDOWS
         return Findings(found[found[:, 4] >= self._min_score, :6], unnamed[:MAX_WINDOWS], self._windows, unfinished)
 
@@ -178,7 +184,7 @@ class Search:
         found = [self._found]
         for start in range(0, len(windows_xyxy), BATCH):
             batch = windows_xyxy[start : start + BATCH]
-            detections = self._detector.detect(self._cutter.cut(self._view, batch), self._min_score)
+            detections = self._detector.detect(self._cutter.cut(self._view, batch), self._least_score)
             for index, (window, boxes) in enumerate(zip(batch, detections, strict=True), start):
                 if len(boxes):
                     is_cut = (boxes[:, :2].min(1) < RIM_PX) | (boxes[:, 2:4].max(1) > spec.window_px - RIM_PX)
@@ -188,7 +194,9 @@ class Search:
                     for row in found[-1]:
                         row[:4] = self._whole(row[:4], spec.labels[int(row[5])])
         rows = np.concatenate(found)
-        self._found = rows[~self._excused(rows[:, :4], np.take(spec.labels, rows[:, 5].astype(int)))]
+        labels, is_faint = np.take(spec.labels, rows[:, 5].astype(int)), rows[:, 4] < self._min_score
+        self._faint = np.concatenate([self._faint, rows[is_faint & (labels == DIRT)]])
+        self._found = rows[~is_faint & ~self._excused(rows[:, :4], labels)]
         self._windows = np.concatenate([self._windows, windows_xyxy])
 
 

@@ -32,7 +32,9 @@ def test_the_page_shows_a_held_cell_releases_it_and_puts_a_revision_on_the_line(
             return response.read().decode()
 
     failed = client.inspect(*product.bad, board_id="SN1")
-    page = client.until(lambda: "nothing serves handle_board" in (text := get("/")) and "is gone" in text and text)
+    page = client.until(
+        lambda: "nothing serves handle_board.</strong>" in (text := get("/")) and "is gone" in text and text
+    )
     assert "Look at the robot" in page
     reset = {
         "station": line.namespace,

@@ -31,8 +31,8 @@ def on_cluster(
         ray.init(address=address, logging_level="ERROR", log_to_driver=False)
     except ImportError as error:
         raise InputError("a cluster needs Ray: pip install 'pcb_inspection[ray]'") from error
-    except (ConnectionError, ValueError) as error:
-        raise InputError(f"there is no Ray cluster at {address}: {error}") from error
+    except (ConnectionError, ValueError, ray.exceptions.RayError) as error:
+        raise InputError(f"the Ray cluster at {address} cannot be joined: {error}") from error
     task = ray.remote(num_cpus=1, max_retries=_RETRIES)(_inspect)
     shared = [ray.put(list(recipes))]  # in a list, so that a worker fetches them only once
     most = _IN_FLIGHT * max(ray.cluster_resources().get("CPU", 1), 1)
