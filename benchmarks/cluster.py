@@ -97,9 +97,7 @@ def main(camera, boards, only_loss):
         cluster = start_cluster(workers)
         if not only_loss:
             results, each_ms = reinspect(folder, f"ray{workers}", *cluster)
-            print(
-                f"Ray with {workers}: {each_ms:.0f} ms a board, {'the same' if results == expected else 'OTHER'} results"
-            )
+            print(f"Ray, {workers}: {each_ms:.0f} ms a board, {'the same' if results == expected else 'OTHER'} results")
     results, _ = reinspect(folder, "loss", *cluster, kill=True)
     print(f"a worker killed: {'the same' if results == expected else 'OTHER'} results")
 

@@ -90,7 +90,8 @@ def main(camera, taught, boards, design):
         share = 6 * np.sqrt(whole.var(1, ddof=1).mean()) / (2 * getattr(recipe.settings.limits, limit))
         factor, unit = (1, "°") if quantity == "rotation" else (1000, " µm")
         print(
-            f"{quantity}: 3σ {3 * factor * np.sqrt(np.nanmean(loads**2)):.2f}{unit}, worst {factor * np.nanmax(np.abs(loads)):.2f}; "
+            f"{quantity}: 3σ {3 * factor * np.sqrt(np.nanmean(loads**2)):.2f}{unit}, "
+            f"worst {factor * np.nanmax(np.abs(loads)):.2f}; "
             f"repeatability {share:.1%} of the tolerance; {np.isnan(loads).mean():.1%} not measured"
         )
     for result in results:

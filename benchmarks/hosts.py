@@ -63,5 +63,6 @@ def lose(host, share):
     run(f"ip netns exec {host} iptables-legacy -t mangle -F")
     if share:
         run(
-            f"ip netns exec {host} iptables-legacy -t mangle -A PREROUTING -i eth0 -m statistic --mode random --probability {share} -j DROP"
+            f"ip netns exec {host} iptables-legacy -t mangle -A PREROUTING -i eth0 "
+            f"-m statistic --mode random --probability {share} -j DROP"
         )

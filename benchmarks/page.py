@@ -101,7 +101,8 @@ def main(folder, boards):
             for path in paths:
                 times_ms = [fetch(path) for _ in range(11)]
                 print(
-                    f"/{path[:50]:50} first {times_ms[0]:4.0f} ms, then p50 {np.median(times_ms[1:]):4.0f}, most {max(times_ms[1:]):4.0f}"
+                    f"/{path[:50]:50} first {times_ms[0]:4.0f} ms, "
+                    f"then p50 {np.median(times_ms[1:]):4.0f}, most {max(times_ms[1:]):4.0f}"
                 )
             for browsers in (0, 4):
                 stop = threading.Event()

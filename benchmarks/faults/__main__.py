@@ -46,7 +46,7 @@ def own_clock(folder):
     "--hosts",
     "apart",
     is_flag=True,
-    help="Put the camera, the inspector and the cell on hosts of their own, beside a second station, and fault the network. Needs iptables.",
+    help="Use three hosts and a second station, and fault the network. Needs iptables.",
 )
 @click.option("--camera", default="small", show_default=True, type=click.Choice(list(CAMERAS)))
 def main(boards, every, seed, only, logs, apart, camera, rounds):

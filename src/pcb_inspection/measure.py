@@ -53,8 +53,8 @@ def measure(
 def defect_at(golden_xyxy: np.ndarray, label: str, golden: Golden, view: View, mm_per_px: float) -> Defect:
     """One that a measurement has found."""
     box = _box(map_boxes(view.image_from_golden, golden_xyxy))
-    lengths_mm = (_pair(lengths * mm_per_px) for lengths in (centers(golden_xyxy), sizes(golden_xyxy)))
-    return Defect(label, 1.0, box, _box(golden_xyxy), *lengths_mm, _height_change_mm(golden_xyxy, golden, view))
+    center_mm, size_mm = _pair(centers(golden_xyxy) * mm_per_px), _pair(sizes(golden_xyxy) * mm_per_px)
+    return Defect(label, 1.0, box, _box(golden_xyxy), center_mm, size_mm, _height_change_mm(golden_xyxy, golden, view))
 
 
 def board_pose(golden: Golden, view: View) -> BoardPose:

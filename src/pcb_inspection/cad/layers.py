@@ -76,7 +76,9 @@ def _outline(shape: Any) -> np.ndarray:
                 runs[index] = _arc(complex(*arc[1]), points[index], points[(index + 1) % len(points)], arc[0])
         return np.concatenate(runs) if runs else np.zeros(0)
     ends = np.array([complex(shape.x1, shape.y1), complex(shape.x2, shape.y2)])
-    return _stroke(_arc(complex(shape.cx, shape.cy), *ends, shape.clockwise) if kind == "Arc" else ends, shape.width)
+    return _stroke(
+        _arc(complex(shape.cx, shape.cy), ends[0], ends[1], shape.clockwise) if kind == "Arc" else ends, shape.width
+    )
 
 
 def _arc(center: complex, start: complex, end: complex, clockwise: bool) -> np.ndarray:

@@ -81,7 +81,7 @@ class Layout(Strict):
             points = [*part.body_xy, *(corner for land in part.lands for corner in land.corners_xy)]
             local = _local(np.array(points or np.add(part.center_xy, [[-NEAR_MM] * 2, [NEAR_MM] * 2])), turn)
             boxes.append((local.min(0), local.max(0)))
-        return turns, *np.swapaxes(boxes, 0, 1)
+        return turns, np.array(boxes)[:, 0], np.array(boxes)[:, 1]
 
 
 def with_designator(defect: Defect, layouts: Sequence[Layout]) -> Defect:

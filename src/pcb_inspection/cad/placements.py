@@ -111,9 +111,9 @@ def _find_table(path: Path, lines: list[str]) -> _Table:
         if {"designator", "x", "y"} <= set(columns):
             return _Table(index + 1, separator, cells, columns)
     for index, separator, cells in splittings:
-        if len(cells) >= 4 and all(map(is_number, cells[1:4])) and not lines[index].startswith("#"):
-            if path.suffix.lower() in (".mnt", ".mnb") or not index:
-                return _Table(index, separator, [], _EAGLE)
+        may_be_eagles = path.suffix.lower() in (".mnt", ".mnb") or not index
+        if may_be_eagles and len(cells) >= 4 and all(map(is_number, cells[1:4])) and not lines[index].startswith("#"):
+            return _Table(index, separator, [], _EAGLE)
     raise InputError(f"{path} is no placement file: no line has headings for the designator, x and y")
 
 

@@ -2,6 +2,7 @@
 
 import math
 import time
+from typing import Any
 
 import numpy as np
 
@@ -51,7 +52,7 @@ def record_of(inspected: Inspected, calibration: Calibration | None) -> Record:
                 np.linalg.inv(result.golden_from_image), centers(np.array([defect.golden_box_xyxy])) - 0.5
             )
             position_m = calibration.locate_m(_as_published(place + 0.5, inspected) - 0.5)[0].tolist()
-        moved = {"box_xyxy": tuple(box.tolist()), "position_m": position_m and tuple(position_m)}
+        moved: dict[str, Any] = {"box_xyxy": tuple(box.tolist()), "position_m": position_m and tuple(position_m)}
         record.defects.append(RecordedDefect(**vars(defect) | moved))
     return record
 

@@ -1,5 +1,7 @@
 """The station's figures for Prometheus."""
 
+from typing import Any
+
 from ..errors import InputError
 from ..result import Verdict
 from ..store.record import Record
@@ -18,7 +20,7 @@ class Metrics:
             raise InputError("metrics need their library: pip install 'pcb_inspection[metrics]'") from error
         registry = prometheus.CollectorRegistry()
         prometheus.ProcessCollector(registry=registry)
-        own = {"namespace": "pcb_inspection", "registry": registry}
+        own: dict[str, Any] = {"namespace": "pcb_inspection", "registry": registry}
         self._boards = prometheus.Counter("boards", "Boards", ["recipe", "verdict", "reason"], **own)
         self._defects = prometheus.Counter("defects", "Defects", ["recipe", "label"], **own)
         self._seconds = prometheus.Histogram("inspection_seconds", "From arrays to verdict", buckets=_SECONDS, **own)

@@ -78,7 +78,12 @@ def command(
             click.progressbar(results, left, file=sys.stderr, show_pos=True, hidden=not sys.stderr.isatty())
         ):
             before = source.record if isinstance(source, Kept) and not old else old[0]
-            line = {"key": keys.pop(id(source)), "name": source.name, "recipes": run, "before": before.verdict.value}
+            line: dict[str, Any] = {
+                "key": keys.pop(id(source)),
+                "name": source.name,
+                "recipes": run,
+                "before": before.verdict.value,
+            }
             line |= {"changed": result.verdict != before.verdict, **result.to_dict()}
             if file:
                 file.write(json.dumps(line) + "\n")

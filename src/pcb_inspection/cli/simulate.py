@@ -114,8 +114,8 @@ def command(
         for index in range(boards)
     }
     # Labels first: an order that cannot be filled is refused before anything is written.
-    for order in testing.values():
-        simulator.defects(*order)
+    for board_seed, order in testing.values():
+        simulator.defects(board_seed, order)
     if out.is_file() or any(out.glob("[!.]*")):
         raise InputError(f"{out} is in use; name a new or empty folder")
     truth: dict[Path, list[TrueDefect]] = {}

@@ -126,15 +126,20 @@ class Gauge:
         for index, (layout, part) in enumerate(marks.part.tolist()):
             own = np.flatnonzero(marks.terminal_of == index)
             x_mm, y_mm = cad_from_golden[layout] @ as_xy(change.shifts[index])
-            leads = [(self.pin_of(t), _number(change.lifts_mm[t])) for t in own if marks.terminal_is_lead[t]]
+            leads = [(self.pin_of(t), _number(change.lifts_mm[t])) for t in own.tolist() if marks.terminal_is_lead[t]]
             readings.append(
                 PartReading(
                     self.layouts[layout].parts[part].designator,
                     True if measured.poses.found[index] else False if measured.missing[index] else None,
-                    *map(_number, (x_mm, y_mm, -np.degrees(change.turns[index]), measured.sizes.heights_mm[index])),
-                    *map(_number, (change.heights_mm[index], tilts[index], overhangs[own].max())),
-                    tuple(leads),
-                    self.layouts[layout].unit,
+                    offset_x_mm=_number(x_mm),
+                    offset_y_mm=_number(y_mm),
+                    rotation_deg=_number(-np.degrees(change.turns[index])),
+                    height_mm=_number(measured.sizes.heights_mm[index]),
+                    height_change_mm=_number(change.heights_mm[index]),
+                    tilt_deg=_number(tilts[index]),
+                    overhang_percent=_number(overhangs[own].max()),
+                    lifts_mm=tuple(leads),
+                    unit=self.layouts[layout].unit,
                 )
             )
         return readings

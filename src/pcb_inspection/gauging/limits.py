@@ -10,15 +10,15 @@ Preset = Literal["class2", "class3"]
 class Limits(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
-    overhang_percent: float = Field(50, ge=0, le=100, description="of a terminal's width, beside its land")
-    overhang_mm: float = Field(0.5, gt=0)
-    offset_mm: float = Field(0.25, gt=0, le=0.6)
-    rotation_deg: float = Field(8, gt=0, le=12)
-    height_mm: float = Field(0.15, gt=0, description="up or down")
-    tilt_deg: float = Field(5, gt=0)
-    lift_mm: float = Field(0.1, gt=0)
-    width_loss_percent: float = Field(20, ge=0, lt=100)
-    spacing_loss_percent: float = Field(30, ge=0, lt=100)
+    overhang_percent: float = Field(default=50, ge=0, le=100, description="of a terminal's width, beside its land")
+    overhang_mm: float = Field(default=0.5, gt=0)
+    offset_mm: float = Field(default=0.25, gt=0, le=0.6)
+    rotation_deg: float = Field(default=8, gt=0, le=12)
+    height_mm: float = Field(default=0.15, gt=0, description="up or down")
+    tilt_deg: float = Field(default=5, gt=0)
+    lift_mm: float = Field(default=0.1, gt=0)
+    width_loss_percent: float = Field(default=20, ge=0, lt=100)
+    spacing_loss_percent: float = Field(default=30, ge=0, lt=100)
 
 
 PRESETS: dict[Preset, Limits] = {

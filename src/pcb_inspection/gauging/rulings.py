@@ -48,9 +48,9 @@ class Rulings:
 class Referee:
     def __init__(self, golden: Golden, gauge: Gauge, datum: Sizes, limits: Limits, ignored_xyxy: Sequence[Box]) -> None:
         self._golden, self._gauge, self._datum, self._limits = golden, gauge, datum, limits
-        self._exempt = intersections(
-            np.array(list(map(_box, gauge.marks.body))), np.reshape(ignored_xyxy, (-1, 4))
-        ).any(1)
+        self._exempt = (
+            intersections(np.array(list(map(_box, gauge.marks.body))), np.reshape(ignored_xyxy, (-1, 4))).sum(1) > 0
+        )
 
     def rule(self, view: View) -> Rulings:
         gauge, marks, limits = self._gauge, self._gauge.marks, self._limits
@@ -111,7 +111,8 @@ class Referee:
     def _is_only_moved(self, view: View, index: int, poses: Poses) -> bool:
         """Nothing new stands beside it, and its top looks as it should."""
         golden, marks = self._golden, self._gauge.marks
-        assert golden.heights is not None and view.heights is not None
+        assert golden.heights is not None
+        assert view.heights is not None
         center, shift, turn = marks.center[index], poses.shifts[index], poses.turns[index]
         moved = translation(*as_xy(center + shift)) @ turning(np.exp(1j * turn)) @ translation(*-as_xy(center))
         box = grow(_box(marks.outline[index]), abs(shift) + 2)

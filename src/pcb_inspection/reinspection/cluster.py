@@ -1,5 +1,6 @@
 """Inspect on a Ray cluster. Recipes and captures travel with the tasks, so the workers need no shared disk."""
 
+import logging
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -28,7 +29,7 @@ def on_cluster(
     try:
         import ray
 
-        ray.init(address=address, logging_level="ERROR", log_to_driver=False)
+        ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
     except ImportError as error:
         raise InputError("a cluster needs Ray: pip install 'pcb_inspection[ray]'") from error
     except (ConnectionError, ValueError, ray.exceptions.RayError) as error:

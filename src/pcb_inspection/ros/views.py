@@ -45,10 +45,9 @@ class Views:
     def offer(self, inspected: Inspected, header: Header) -> None:
         """Returns at once."""
         publishers = (self._annotated, self._compressed, self._markers, self._cloud)
+        inspected = on_whole_board(inspected) if inspected.has_several_views else inspected
         if not inspected.capture or not any(publisher.get_subscription_count() for publisher in publishers):
             return
-        if inspected.has_several_views:
-            inspected = on_whole_board(inspected)
         if self._room.acquire(blocking=False):
             self._thread.submit(self._draw, inspected, inspected.capture, header)
         else:

@@ -62,7 +62,7 @@ class Outliers:
         return self.where(self._are_in(box))
 
     def _are_in(self, box: IntBox) -> np.ndarray:
-        return ((self.xy >= box[:2]) & (self.xy < box[2:])).all(1)
+        return np.asarray(((self.xy >= box[:2]) & (self.xy < box[2:])).all(1))
 
     def where(self, keep: np.ndarray) -> "Outliers":
         return Outliers(self.xy[keep], self.weights[keep])

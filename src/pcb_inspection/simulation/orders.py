@@ -66,9 +66,9 @@ def _add(spoiler: Spoiler, name: str, board_size: complex) -> bool:
 
 def _try_once(spoiler: Spoiler, name: str, board_size: complex) -> bool:
     chance, mounted = spoiler.chance, spoiler.assembly.mounted
-    if not mounted and "dirt" not in name:
-        return False
-    item, point = chance.choice(mounted or [None]), chance.point(board_size - (3 + 3j))
+    if not mounted:
+        raise InputError("a simulated board without parts has no defects; give a placement file, or ask for none")
+    item, point = chance.choice(mounted), chance.point(board_size - (3 + 3j))
     if name == "tiny_dirt":
         return spoiler.soil(speck(_TINY_PX * spoiler.mm_per_px), point)
     if name == "edge_dirt":

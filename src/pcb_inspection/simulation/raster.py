@@ -43,7 +43,7 @@ def paint(surface: np.ndarray, scene: Iterable[Group], view: Pose, palette: Mapp
                 _paint_strokes(patch, shape, local, finish)
             elif patch.size:
                 covers = [layer.render(local.matrix(), (patch.shape[2], patch.shape[1])) for layer in shape.layers]
-                _blend(patch, np.min(covers, axis=0) * np.float32(1 / 255), finish, 1, shape.height)
+                _blend(patch, np.min(covers, axis=0) * np.float32(1 / 255), finish, shape.opacity, shape.height)
 
 
 @cache

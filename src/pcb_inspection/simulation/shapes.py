@@ -92,6 +92,7 @@ class Plot(NamedTuple):
     layers: tuple[Layer, ...]
     material: Material
     height: float
+    opacity: float = 1.0
 
     def box(self, pose: Pose) -> Box:
         x1, y1, x2, y2 = self.layers[0].box_xyxy.tolist()

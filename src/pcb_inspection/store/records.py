@@ -82,7 +82,7 @@ class Records:
 
 def records_of(connection: sql.Connection, query: sql.Select) -> list[Record]:
     rows = connection.execute(query).mappings().all()
-    defects: dict[str, list[dict]] = defaultdict(list)
+    defects: dict[str, list[Any]] = defaultdict(list)
     of_boards = tables.defects.c.board_id.in_([row["id"] for row in rows if row["review"]])
     for row in connection.execute(tables.defects.select().where(of_boards).order_by(tables.defects.c.number)):
         defects[row.board_id].append({"label": row.label, "score": row.score, **row.details})

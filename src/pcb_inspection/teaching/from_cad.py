@@ -76,8 +76,10 @@ def _usual(boards: list[Sizes], mm_per_px: float) -> list[Sizes]:
     seated = np.abs(lifts - np.median(lifts, 0)) < 0.05
     return [
         Sizes(
-            *(np.where(keep, values, np.nan) for values in (b.shifts, b.turns, b.heights_mm, b.slopes)),
-            np.where(down, b.lifts_mm, np.nan),
+            **{
+                name: np.where(down if name == "lifts_mm" else keep, values, np.nan)
+                for name, values in vars(board).items()
+            }
         )
-        for b, keep, down in zip(boards, near, seated, strict=True)
+        for board, keep, down in zip(boards, near, seated, strict=True)
     ]

@@ -29,7 +29,7 @@ class Panel:
         pitch = (size_mm - 2 * np.array(self.rails_mm)) / counts
         if pitch.min() < 1 or min(self.rails_mm) < 0:
             raise InputError("the rails leave no room for units on a panel of {:.1f}×{:.1f} mm".format(*size_mm))
-        starts = self.rails_mm + np.indices(counts).T.reshape(-1, 2) * pitch
+        starts = self.rails_mm + np.indices((self.columns, self.rows)).T.reshape(-1, 2) * pitch
         return np.hstack([starts, starts + pitch])
 
     def units(self, size_mm: np.ndarray, golden_from_mm: np.ndarray) -> tuple[Unit, ...]:

@@ -41,9 +41,9 @@ def teach(
     """Make a recipe from 1 to 50 good boards. The first sets the golden frame, and whether depth is used.
 
     `captures` is read one at a time, so a generator keeps memory flat. `model` is a shipped model's name or a model
-    folder. `code` is the box of a code that holds each board's serial, or True to find it. `region` is a mask of what to
-    inspect, over the first image at any resolution, in place of the board that is found. Raises InputError that names
-    the board or the setting at fault.
+    folder. `code` is the box of a code that holds each board's serial, or True to find it. `region` is a mask of what
+    to inspect, over the first image at any resolution, in place of the board that is found. Raises InputError that
+    names the board or the setting at fault.
     """
     settings = checked_settings(name=name, kind=kind, mm_per_px=mm_per_px, model="")
     numbered = _numbered(captures, MAX_BOARDS)

@@ -22,7 +22,9 @@ def variants_of(golden: Golden, screen: Screen, board: Board) -> list[Look]:
 
 
 def look_at(golden: Golden, board: Board, box_xyxy: np.ndarray) -> Look:
-    height = board.heights and _range(board.heights.mm, golden, box_xyxy, NOISE_SIGMAS * board.heights.noise_mm)
+    height = (
+        _range(board.heights.mm, golden, box_xyxy, NOISE_SIGMAS * board.heights.noise_mm) if board.heights else None
+    )
     return Look(_range(board.color, golden, box_xyxy, board.sensor.margin), height)
 
 

@@ -140,7 +140,9 @@ def _owners(places: Sequence[np.ndarray], shapes: Sequence[tuple[int, ...]], sha
     owners, best = np.full(shape[:2], -1, np.int8), np.zeros(shape[:2], np.float32)
     ramp = np.minimum(np.arange(64), np.arange(64)[::-1]).astype(np.float32) + 0.5
     for index, (place, own) in enumerate(zip(places, shapes, strict=True)):
-        inwards = sample(np.outer(ramp, ramp), resizing(own, (64, 64)) @ np.linalg.inv(place), shape[1::-1], outside=0)
+        inwards = sample(
+            np.outer(ramp, ramp), resizing(own, (64, 64)) @ np.linalg.inv(place), (shape[1], shape[0]), outside=0
+        )
         owners[inwards > best] = index
         best = np.maximum(best, inwards)
     return owners

@@ -60,8 +60,8 @@ class Surveyor:
             if not (inspector.units_in_view and inspector.units_in_view <= skipped):
                 widespread |= result.reason == Reason.WIDESPREAD_DIFFERENCE
                 if result.verdict == Verdict.ERROR:
-                    reason = Reason.VIEW_MISSING if result.reason == Reason.COLOR_MISSING else result.reason
-                    doubts.append(CaptureError(reason, f"view {number}: {result.message}"))
+                    cause = Reason.VIEW_MISSING if result.reason == Reason.COLOR_MISSING else result.reason
+                    doubts.append(CaptureError(cause, f"view {number}: {result.message}"))
                 unproved |= {unit.number for unit in result.units if unit.verdict == Verdict.ERROR}
                 unproved |= set() if result.units else inspector.units_in_view
         defects, tolerated = (
