@@ -22,7 +22,7 @@ setup(
         ("share/pcb_inspection", ["package.xml"]),
         *(
             (f"share/pcb_inspection/{folder}", sorted(map(str, Path(folder).glob("*.*"))))
-            for folder in ("launch", "config", "config/cameras")
+            for folder in ("launch", "config", "config/cameras", "config/systemd")
         ),
     ],
     install_requires=[

@@ -1,7 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!--
   Shared memory that holds three 24 MP frames. With Fast DDS's own 512 kB, large frames are slow when reliable and
-  lost when best-effort. The inspector and the camera node apply this file themselves. Give it to your camera's
+  lost when best-effort. The line's nodes apply this file themselves. Give it to your camera's
   driver as well: export FASTRTPS_DEFAULT_PROFILES_FILE=/path/to/fastdds.xml
 -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">

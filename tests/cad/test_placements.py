@@ -21,6 +21,7 @@ FORMS = {
     "german.csv": "sep=;\nNetzteil, Stück 2;;\n\nDesignator;X [mm];Y [mm];Rotation;Side\n"
     "C1;25,4;\u221212,7;90°;TOP\n;;;;\nU2; 2,54;38,1;-45;Bottom\n",
     "thousands.csv": 'RefDes,X (mil),Y (mil),Angle,Layer\nC1,"1,000.0",-500.0,90,F.Cu\nU2,100.0,"1,500.0",-45,B.Cu\n',
+    "units.csv": "Ref,X,Y,Rot,Side\n,mil,mil,deg,\nC1,1000,-500,90,top\nU2,100,1500,-45,bottom\nTotal,1100,1000,45,\n",
     "tabs.tsv": "Ref\tMid X\tMid Y\tRot\tSide\nC1\t25,4 mm\t-12,7 mm\t90\ttop\nU2\t0,1 in\t1,5 in\t-45\tbottom\n",
 }
 

@@ -1,3 +1,5 @@
+import re
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -82,6 +84,12 @@ def test_a_cell_that_holds_takes_no_trigger(plc):
 def test_every_reason_for_an_error_has_a_code_of_its_own():
     assert set(Reason) - set(ERROR_CODES) == {"", "defects", "widespread_difference"}
     assert len(set(ERROR_CODES.values())) == len(ERROR_CODES)
+
+
+def test_the_manual_has_the_codes_in_their_order():
+    rows = re.findall(r"^\| (\d0) \| (`.*`) \|$", (Path(__file__).parents[2] / "docs" / "plc.md").read_text(), re.M)
+    documented = {name.strip("`"): int(first) + n for first, names in rows for n, name in enumerate(names.split(", "))}
+    assert documented | {"heartbeat_lost": 50, "no_recipe": 51} == ERROR_CODES
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)

@@ -1,8 +1,10 @@
 """Read a placement file as KiCad, Altium, Eagle, EasyEDA or a spreadsheet wrote it."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 
 from ..errors import InputError
@@ -28,6 +30,7 @@ _SIDES: dict[Side, str] = {
     "bottom": "bottom bot b bottomlayer bottomside back bcu secondary yes true m",
 }
 _EAGLE = {"designator": 0, "x": 1, "y": 2, "rotation": 3, "package": 5}
+_WIDE = re.compile("[\uff01-\uff5e]")  # letters and digits as East Asian keyboards type them
 _MOST_TITLE_LINES = 200
 
 
@@ -53,7 +56,7 @@ class _Table:
 
 def read_placements(path: Path, unit: str | None = None) -> list[Placement]:
     """`unit` is mm, mil or inch, for a file that leaves it open. Raises InputError that names the line."""
-    lines = read_lines(path)
+    lines = [unicodedata.normalize("NFKC", line) if _WIDE.search(line) else line for line in read_lines(path)]
     table = _find_table(path, lines)
     title = "\n".join(lines[: table.first])
     rows = list(_rows(path, lines, table))
@@ -109,6 +112,14 @@ def _find_table(path: Path, lines: list[str]) -> _Table:
             if (found := next((name for name in known.split() if name in names), None))
         }
         if {"designator", "x", "y"} <= set(columns):
+            below = _cells(lines[index + 1], separator) if index + 1 < len(lines) else []
+            x_below = "".join(below[columns["x"] : columns["x"] + 1])
+            if unit_in(x_below) and not is_number(x_below):  # a row of units
+                cells = [
+                    f"{cell} {unit}" if unit_in(unit) else cell
+                    for cell, unit in zip_longest(cells, below, fillvalue="")
+                ]
+                index += 1
             return _Table(index + 1, separator, cells, columns)
     for index, separator, cells in splittings:
         may_be_eagles = path.suffix.lower() in (".mnt", ".mnb") or not index
@@ -129,7 +140,11 @@ def _cells(line: str, separator: str) -> list[str]:
 def _rows(path: Path, lines: list[str], table: _Table) -> Iterator[tuple[int, dict[str, str]]]:
     for line, cells in split_rows(path, lines[table.first :], table.first, table.separator):
         is_footer = sum(map(bool, cells)) == 1 and not re.fullmatch(r"[A-Za-z]+\d+", cells[0])
-        if is_footer or cells[: len(table.headings) or None] == table.headings:
+        if (
+            is_footer
+            or re.fullmatch(r"(?i)(grand |sub)?(total|sum|summe):?", cells[0])
+            or cells[: len(table.headings) or None] == table.headings
+        ):
             continue
         spare = len(cells) - len(table.headings) if table.headings else 0
         if table.separator != " " and any(cells[len(cells) - max(spare, 0) :]):

@@ -15,7 +15,7 @@ from .gauge import Gauge, Sizes
 from .limits import Limits
 from .tracking import Poses
 
-NOTICEABLE_MM = 0.05  # a smaller change explains no difference
+NOTICEABLE_MM, NOTICEABLE_LIFT_MM = 0.07, 0.05  # a smaller change is ordinary, and explains no difference
 _STRAY_MM, _STRAY_LEVELS, _STRAY_PIXELS = 0.12, 50, 5  # what shows that a shifted part has something else wrong
 
 
@@ -92,7 +92,7 @@ class Referee:
                     )
                     rulings.excuses.extend(replace(shift, label=label) for label in (SHIFT, *disproved))
         for terminal in np.flatnonzero(
-            (change.lifts_mm > min(NOTICEABLE_MM, limits.lift_mm)) & judged[marks.terminal_of]
+            (change.lifts_mm > min(NOTICEABLE_LIFT_MM, limits.lift_mm)) & judged[marks.terminal_of]
         ).tolist():
             reading, lift_mm = rulings.readings[marks.terminal_of[terminal]], change.lifts_mm[terminal]
             note = f"lifted by {lift_mm:.2f} mm, limit {limits.lift_mm:.2f}"
@@ -144,7 +144,7 @@ def _box(points: np.ndarray) -> np.ndarray:
 
 
 def _compared(part: PartReading, overhang_mm: float, limits: Limits) -> tuple[str, str]:
-    """What is beyond its limit, in words, and the offset in words."""
+    """What is furthest beyond its limit, in words, and the offset in words."""
     offset_mm = float(np.hypot(part.offset_x_mm or 0, part.offset_y_mm or 0))
     checks = [
         (offset_mm, limits.offset_mm, "shifted by {:.2f} mm, limit {:.2f}"),
@@ -154,5 +154,9 @@ def _compared(part: PartReading, overhang_mm: float, limits: Limits) -> tuple[st
         (part.height_change_mm, limits.height_mm, "height off by {:+.2f} mm, limit {:.2f}"),
         (part.tilt_deg, limits.tilt_deg, "tilted by {:.1f}°, limit {:.1f}"),
     ]
-    beyond = [words.format(value, limit) for value, limit, words in checks if value is not None and abs(value) > limit]
-    return "; ".join(beyond), checks[0][2].format(*checks[0][:2])
+    beyond = [
+        (abs(value) / max(limit, 1e-9), words.format(value, limit))
+        for value, limit, words in checks
+        if value is not None and abs(value) > limit
+    ]
+    return max(beyond, default=(0, ""))[1], checks[0][2].format(*checks[0][:2])
