@@ -72,8 +72,11 @@ def flood(plant):
 
 
 def step_clock(plant):
-    """For every process of the run at once, between a board's colour and its depth."""
-    plant.clock_offset_s = 0 if plant.clock_offset_s else plant.rng.choice([-3600, -2, 2, 3600])
+    """For every process of the run at once, between a board's colour and its depth.
+
+    Not an hour back: Fast DDS then takes that hour to hear a node that is restarted alone. docs/cell.md says so.
+    """
+    plant.clock_offset_s += plant.rng.choice([-20, -2, 2, 3600])
     shot = plant.announce()
     plant.send(shot, "color")
     with Path(os.environ["STEPPED_CLOCK"]).open("r+b") as clock:

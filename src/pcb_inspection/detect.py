@@ -159,7 +159,7 @@ class Search:
         trusted = np.where(in_frame, TRUSTED_CLARITY, TRUSTED_AT_FRAME)
         credence = np.interp(strongest / trusted, [0, 1], [HINT_CREDENCE, 1])
         is_dirt = in_frame & (np.take(self._detector.spec.labels, found[:, 5].astype(int)) == DIRT)
-        credence = np.where(is_dirt, np.interp(strongest, *DIRT_CREDENCE), credence)
+        credence = np.where(is_dirt, np.interp(strongest - differences.ordinary / 2, *DIRT_CREDENCE), credence)
         return np.where(credence > 1, 1 - (1 - scores) ** credence, credence * scores)
 
     def _excused(self, boxes_xyxy: np.ndarray, labels: np.ndarray) -> np.ndarray:

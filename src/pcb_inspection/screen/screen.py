@@ -46,6 +46,7 @@ class Differences:
     share: float  # of the board's pixels that differ
     doubts: list[CaptureError] = field(default_factory=list)
     by_appearance: bool = False
+    ordinary: float = 0.0  # the clarity that good boards reached in colour, if that raised the limits
 
     @property
     def widespread(self) -> bool:
@@ -61,6 +62,8 @@ class Screen:
         self._suspect = np.array([*SUSPECT[sort], 1], np.float32)
         self.default_limits = np.array(CLEAR[sort], np.float32)
         self._limits = np.maximum(self.default_limits, TAUGHT_HEADROOM * tolerances.peaks.max(0, initial=0))
+
+        self._ordinary = float((self._limits > self.default_limits)[:2].any() / TAUGHT_HEADROOM)
 
         self.judged = golden.region.copy()
         self._ignored = [
@@ -163,5 +166,6 @@ class Screen:
             clarity=cells.grid(self._limits),
             cell_px=CELL_PX * 2**self._golden.level,
             peaks=cells.sums[:4].max(1, initial=0),
+            ordinary=self._ordinary,
             share=float(differing_px / self._area_px),
         )

@@ -22,6 +22,7 @@ from .extremes import Population
 ODD_SCORE = 1.5
 ODD_FACTOR = 3
 VARIED_SCORE = 2.5
+VARIED_BY_BOARDS = (10, 30), (4.5, VARIED_SCORE)  # a few boards span less, so the next lies further out
 TWINS_SCORE = 0.5
 VARIED_SPOTS = 8
 ENOUGH_VARIED = 15
@@ -100,7 +101,7 @@ def _varied(golden: Golden, settings: Settings, shelf: Shelf, trials: list[Trial
         return bool(trials) and all(trial.differs_widely for trial in trials)
     score = np.median([trial.scores[:2].max() for trial in trials])
     if score > TWINS_SCORE:
-        return bool(score > VARIED_SCORE)
+        return bool(score > np.interp(len(trials), *VARIED_BY_BOARDS))
     # A board photographed twice hides behind its twin when it is left out, but not when set against the first alone.
     first = Screen(golden, Population(islice(shelf, 1)).tolerances(), settings)
     others = islice(shelf, len(shelf) // 2, None, max(1, len(shelf) // 6))
