@@ -71,7 +71,7 @@ def test_a_scan_is_taken_for_a_bare_board(deeppcb_sample, tmp_path):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        (["--ignore", "1,2,3"], "not four numbers"),
+        (["--ignore", "1,2,3"], "not 4 numbers"),
         (["--mm-per-px", "-1"], "mm_per_px"),
         (["--depth-scale", "1000"], "one unit of depth"),
         (["--camera-setting", "pairng=trigger"], "pairng"),

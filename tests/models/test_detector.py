@@ -1,3 +1,4 @@
+import hashlib
 import json
 import os
 import shutil
@@ -154,6 +155,11 @@ def poison(model):
     save_file(weights, model / WEIGHTS_FILE)
 
 
+def diverge(model):
+    poison(model)
+    change_spec(weights_sha256=hashlib.sha256((model / WEIGHTS_FILE).read_bytes()).hexdigest())(model)
+
+
 def truncate(model):
     os.truncate(model / WEIGHTS_FILE, 100_000)
 
@@ -163,7 +169,8 @@ def truncate(model):
     [
         (lambda model: (model / WEIGHTS_FILE).unlink(), "weights.safetensors is missing"),
         (truncate, "weights.safetensors is damaged"),
-        (poison, "not finite"),
+        (poison, "does not match the checksum"),
+        (diverge, "not finite"),
         (lambda model: (model / SPEC_FILE).write_text("{"), "Invalid JSON"),
         (lambda model: (model / SPEC_FILE).write_text("{}", "utf-16"), "UTF-8"),
         (change_spec(format_version=2), "format_version"),
