@@ -19,9 +19,8 @@ import hosts
 import psutil
 
 from pcb_inspection import Inspector, teach
-from pcb_inspection.files import write_capture
 from pcb_inspection.simulation import CAMERAS, Simulator
-from pcb_inspection.store.captures import capture_folder
+from pcb_inspection.store.captures import capture_folder, write_kept
 from pcb_inspection.store.database import open_database
 from pcb_inspection.store.record import Record
 from pcb_inspection.store.records import Records
@@ -63,7 +62,6 @@ def start_cluster(workers):
 
 
 def write_records(folder, camera, boards):
-
     simulator = Simulator(9200, CAMERAS[camera])
     recipe = teach(
         (simulator.board(100 + seed).capture for seed in range(5)), "assembled", simulator.mm_per_px, name="psu"
@@ -72,7 +70,7 @@ def write_records(folder, camera, boards):
     records, verdicts = Records(open_database(folder)), []
     for kind in range(KINDS):
         (folder / str(kind)).mkdir()
-        write_capture(capture := simulator.board(kind, kind).capture, folder / str(kind) / "board.bmp")
+        write_kept(capture := simulator.board(kind, kind).capture, folder / str(kind))
         verdicts.append(Inspector(recipe).inspect(capture).verdict)
     capture_folder(folder, "").mkdir(parents=True)
     for number in range(boards):

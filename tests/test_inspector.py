@@ -118,11 +118,10 @@ def test_without_depth_or_scale_colour_is_inspected_and_no_length_is_guessed(sim
 
     inspector = Inspector(teach(map(color_only, good_captures), "assembled"))
     assert inspector.inspect(color_only(sim.board(3).capture)).verdict == "pass"
-    defect = inspector.inspect(color_only(sim.board(3, defects=["component_missing"]).capture)).defects[0]
-    assert (defect.label, defect.center_mm, defect.size_mm, defect.height_change_mm) == (
-        "component_missing",
-        *[None] * 3,
-    )
+    board = sim.board(3, defects=["component_missing"])
+    defect = inspector.inspect(color_only(board.capture)).defects[0]
+    assert iou(defect.box_xyxy, board.defects[0].box_xyxy) > 0.5
+    assert (defect.center_mm, defect.size_mm, defect.height_change_mm) == (None, None, None)
 
 
 def test_threads_share_an_inspector_and_leave_the_captures_alone(sim, inspector):

@@ -145,9 +145,9 @@ def test_another_site_can_neither_read_nor_change_anything(new_page, site, shift
     script = """async ([site, board]) => {
         const body = JSON.stringify({seen: 0, decision: "false_call"});
         const image = Object.assign(new Image(), {src: `${site}/evidence/${board}/0/captured`});
-        const tries = [fetch(`${site}/boards.csv`), image.decode()];
+        const tries = Promise.allSettled([fetch(`${site}/boards.csv`), image.decode()]);
         await fetch(`${site}/review/${board}/0`, {method: "POST", mode: "no-cors", body}).catch(() => {});
-        return (await Promise.allSettled(tries)).map((outcome) => outcome.status);
+        return (await tries).map((outcome) => outcome.status);
     }"""
     assert page.evaluate(script, [site, board]) == ["rejected", "rejected"]
     assert words_on(shift, "STAIN")[0][0] == "open"

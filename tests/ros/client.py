@@ -129,9 +129,12 @@ class Client:
             "color/image" if isinstance(color, Image) else "color/image/compressed": color,
             "depth/image" if isinstance(depth, Image) else "depth/points": depth,
         }
+        is_first_id = "board_id" not in self._publishers
         publishers = [(self.publisher(type(m), topic, qos), m) for topic, m in messages.items() if m]
         for publisher, message in publishers:
             publisher.publish(message)
+            if is_first_id and isinstance(message, String):  # the line may not know of this publisher yet
+                publisher.wait_for_all_acked(rclpy.duration.Duration(seconds=PATIENCE_S))
         return header
 
     def next_results(self, count):

@@ -115,7 +115,10 @@ def test_a_bag_is_replayed(start_line, product, tmp_path):
 
 def test_the_simulated_camera_does_not_start_beside_another(start_line, connect, product):
     line = start_line("--camera", "sim", "--recipe", product.folder, "--set=camera.wait_for=[late]", *FAST)
-    connect(line.namespace).publisher(Image, "color/image")
+    rival = connect(line.namespace)
+    colors = rival.publisher(Image, "color/image")
+    rival.until(lambda: rival.node.count_publishers(colors.topic_name) == 2)
+    rival.status()  # a pause, in which the camera learns of the rival too
     connect(line.namespace, "late")
     assert line.wait() == 2
     assert "another camera" in line.output

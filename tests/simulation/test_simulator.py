@@ -169,7 +169,7 @@ def test_an_unknown_style_is_refused_by_name():
 
 
 def test_a_field_too_small_for_a_board_is_refused():
-    with pytest.raises(InputError, match="no room for a board"):
+    with pytest.raises(InputError, match="no room for parts"):
         Simulator(0, Camera((128, 128), (64, 64), 0.01))
 
 

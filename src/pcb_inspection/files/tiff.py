@@ -1,5 +1,6 @@
 """TIFF in its many layouts. OpenCV misreads planar files and accepts damaged strips, so tifffile decodes them."""
 
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import cv2
@@ -13,6 +14,22 @@ from ..result import Reason
 
 _JPEG_COLOR = (PHOTOMETRIC.YCBCR, COMPRESSION.JPEG)  # which decodes to RGB
 _FAX = (COMPRESSION.CCITTRLE, COMPRESSION.CCITT_T4, COMPRESSION.CCITT_T6)
+_STRIP_ROWS = 32
+
+
+def write_uncompressed(image: np.ndarray, path: Path) -> None:
+    """Grey or BGR, a strip at a time. OpenCV would hold two more copies of the frame."""
+    strips = (image[top : top + _STRIP_ROWS] for top in range(0, len(image), _STRIP_ROWS))
+    stored = (strip if strip.ndim == 2 else cv2.cvtColor(strip, cv2.COLOR_BGR2RGB) for strip in strips)
+    photometric = PHOTOMETRIC.MINISBLACK if image.ndim == 2 else PHOTOMETRIC.RGB
+    tifffile.imwrite(
+        path,
+        (strip.tobytes() for strip in stored),
+        shape=image.shape,
+        dtype=image.dtype,
+        photometric=photometric,
+        rowsperstrip=_STRIP_ROWS,
+    )
 
 
 def size_and_orientation(file: BinaryIO) -> tuple[tuple[int, int], int]:

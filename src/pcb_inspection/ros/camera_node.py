@@ -110,8 +110,7 @@ class CameraNode(Node):
         heard = all(publisher.get_subscription_count() for publisher in (self._ids, self._colors, self._depths))
         if not heard or not listeners.issuperset(self._settings.wait_for):
             return
-        if self.count_publishers(self._colors.topic_name) > 1:
-            raise InputError(f"another camera publishes {self._colors.topic_name}; to use it, set camera to external")
+        self._check_alone()
         if self._recipe_folder is None:
             self._started = True
             self.create_service(Trigger, "capture", self._capture)
@@ -121,6 +120,10 @@ class CameraNode(Node):
             self._timer.cancel()
             request = LoadRecipe.Request(recipe=str(self._recipe_folder))
             self._recipe_loader.call_async(request).add_done_callback(self._on_recipe_loaded)
+
+    def _check_alone(self) -> None:
+        if self.count_publishers(self._colors.topic_name) > 1:
+            raise InputError(f"another camera publishes {self._colors.topic_name}; to use it, set camera to external")
 
     def _on_recipe_loaded(self, reply: Future) -> None:
         if not reply.result().success:
@@ -137,6 +140,7 @@ class CameraNode(Node):
         return response
 
     def _publish_next(self) -> str | None:
+        self._check_alone()
         board_id, views = next(self._boards, (None, ()))
         for capture in views:
             self._publish(board_id or "", capture)

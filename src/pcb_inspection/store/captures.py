@@ -9,9 +9,10 @@ from pathlib import Path
 from urllib.parse import quote
 
 from ..capture import Capture
-from ..files import read_capture, write_capture
+from ..files import read_capture
+from ..files.tiff import write_uncompressed
 
-_COLOR_FILE = "board.bmp"  # compressing a full frame would take ten times as long as inspecting it
+_COLOR_FILE = "board.tiff"  # compressing a full frame would take ten times as long as inspecting it
 _DEPTH_FILE = "board_depth.tiff"
 _SAMPLE_FILE = "sample"
 SAMPLES = 12
@@ -37,6 +38,12 @@ def read_kept(records: Path, station: str, board_id: str) -> Capture | None:
     if not folder.is_dir():
         return None
     return read_capture(folder / _COLOR_FILE, folder / _DEPTH_FILE if (folder / _DEPTH_FILE).exists() else None)
+
+
+def write_kept(capture: Capture, folder: Path) -> None:
+    write_uncompressed(capture.color, folder / _COLOR_FILE)
+    if capture.depth_m is not None:
+        write_uncompressed(capture.depth_m.astype("float32", copy=False), folder / _DEPTH_FILE)
 
 
 class Captures:
@@ -90,7 +97,7 @@ class Captures:
                 return
             shutil.rmtree(self._draft, ignore_errors=True)
             self._draft.mkdir(parents=True)
-            write_capture(capture, self._draft / _COLOR_FILE)
+            write_kept(capture, self._draft)
             if sample:
                 (self._draft / _SAMPLE_FILE).touch()
             folder = self._draft.rename(self._folder / board_id)
