@@ -11,7 +11,7 @@ from pcb_inspection import teach
 from pcb_inspection.ros.topology import CONFIG
 from pcb_inspection.simulation import CAMERAS, Simulator
 
-from .client import Process, new_namespace
+from .client import Process
 
 
 @pytest.fixture(scope="module")
@@ -23,12 +23,7 @@ def full_size(tmp_path_factory):
     bad = good.color.copy()
     bad[2000:2060, 2500:2560] = (255, 0, 255)
     np.savez(folder / "frames.npz", good=good.color, bad=bad, depth_m=good.depth_m)
-    namespace = new_namespace()
-    line = Process.line(
-        namespace, folder / "log", "--recipe", folder / "recipe", "--device=cpu", "--set", "depth_timeout_s=20"
-    )
-    yield namespace, folder, line
-    assert line.ctrl_c() == 0
+    return folder
 
 
 INSPECTED = [(str(number), "fail" if number % 2 else "pass") for number in range(6)]
@@ -43,9 +38,9 @@ INSPECTED = [(str(number), "fail" if number % 2 else "pass") for number in range
     ],
     ids=["reliable with the default settings", "best effort with the profile", "best effort that loses them"],
 )
-def test_each_full_frame_gets_exactly_one_result(full_size, tmp_path, mode, environment, expected):
-    namespace, folder, line = full_size
-    command = [sys.executable, Path(__file__).with_name("full_frame_camera.py"), namespace, folder, mode]
+def test_each_full_frame_gets_exactly_one_result(full_size, start_line, tmp_path, mode, environment, expected):
+    line = start_line("--recipe", full_size / "recipe", "--device=cpu", "--set", "depth_timeout_s=20")
+    command = [sys.executable, Path(__file__).with_name("full_frame_camera.py"), line.namespace, full_size, mode]
     camera = Process(command, tmp_path / "log", **environment)
     assert camera.wait() == 0, camera.output
     assert re.findall(r"^result (\S*) (\w+)", camera.output, re.MULTILINE) == expected
@@ -54,3 +49,4 @@ def test_each_full_frame_gets_exactly_one_result(full_size, tmp_path, mode, envi
     peak_kb = int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{inspector.pid}/status").read_text())[1])
     assert peak_kb * 1024 < 1.5e9
     assert not any(name in Path(f"/proc/{inspector.pid}/maps").read_text() for name in ("cv_bridge", "libtorch"))
+    assert line.ctrl_c() == 0

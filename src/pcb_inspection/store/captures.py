@@ -16,7 +16,7 @@ _COLOR_FILE = "board.tiff"  # compressing a full frame would take ten times as l
 _DEPTH_FILE = "board_depth.tiff"
 _SAMPLE_FILE = "sample"
 SAMPLES = 12
-_MOST_BEHIND = 2  # each holds a full frame
+_BEHIND_BYTES = 50 * 10**6  # with this much unwritten, captures are skipped
 _RESERVED_SHARE = 0.05  # of the disk, for the records,
 _RESERVED_BYTES = 2 * 10**9  # but no more than this
 
@@ -58,7 +58,7 @@ class Captures:
         self._samples = deque(folder for folder in self._kept if (folder / _SAMPLE_FILE).exists())
         self._pruning = threading.Lock()
         self._thread = ThreadPoolExecutor(1, "captures")
-        self._room = threading.Semaphore(_MOST_BEHIND)
+        self._unwritten_bytes: dict[str, int] = {}
         self.skipped = 0
 
     def keep(self, board_id: str, capture: Capture, sample: bool = False) -> None:
@@ -66,7 +66,8 @@ class Captures:
 
         Of samples, which are good boards to teach from, only the last few stay.
         """
-        if self._room.acquire(blocking=False):
+        if sum(self._unwritten_bytes.copy().values()) < _BEHIND_BYTES:
+            self._unwritten_bytes[board_id] = capture.color.nbytes + getattr(capture.depth_m, "nbytes", 0)
             self._thread.submit(self._write, board_id, capture, sample)
         else:
             self.skipped += not sample
@@ -92,7 +93,7 @@ class Captures:
 
     def _write(self, board_id: str, capture: Capture, sample: bool) -> None:
         try:
-            if not self.make_room(capture.color.nbytes + (0 if capture.depth_m is None else capture.depth_m.nbytes)):
+            if not self.make_room(self._unwritten_bytes[board_id]):
                 self.skipped += 1
                 return
             shutil.rmtree(self._draft, ignore_errors=True)
@@ -112,7 +113,7 @@ class Captures:
             shutil.rmtree(self._draft, ignore_errors=True)
             _log.warning("The capture of board %s was not kept: %s", board_id, error)
         finally:
-            self._room.release()
+            del self._unwritten_bytes[board_id]
 
 
 def _bytes_in(folder: Path) -> int:
