@@ -34,6 +34,8 @@ def run(title, *arguments):
 
 def write_boards(camera, folder):
     simulator = Simulator(9003, CAMERAS[camera])
+    for part in ("good", "test"):
+        (folder / part).mkdir()
     for seed in range(BOARDS):
         write_capture(simulator.board(seed).capture, folder / "good" / f"{seed}.png")
         write_capture(simulator.board(100 + seed, defects=10).capture, folder / "test" / f"{seed}.png")
@@ -50,6 +52,8 @@ def in_child(work, *arguments):
     child = multiprocessing.get_context("spawn").Process(target=work, args=arguments)
     child.start()
     child.join()
+    if child.exitcode:
+        raise click.ClickException(f"{work.__name__} failed")
 
 
 @click.command(help=__doc__)
