@@ -14,7 +14,7 @@ from .parts import whole_part
 from .result import Defect
 from .screen.screen import Differences
 from .screen.spots import find_spots
-from .twins import Cutter
+from .twins import Cutter, Move
 from .windows import INNER_SHARE, around, pack, tile
 
 MAX_WINDOWS = 400  # a round
@@ -31,6 +31,7 @@ TRUSTED_CLARITY = 0.12
 # By clarity. A glint on solder looks like dirt, but seldom differs by half of the limit.
 DIRT_CREDENCE = (0, 0.3, 0.42, 0.55, 0.8), (HINT_CREDENCE, 0.7, 1, 1, 1.7)
 FAINT = 0.65
+CONFIRMING = 0.3  # of the least score, at a second look
 TRUSTED_AT_FRAME = 2.5
 SURROUNDINGS = 0.15  # of a defect's size: its shadow and its solder differ too
 
@@ -57,7 +58,9 @@ class Search:
         side_px: float,
         min_score: float,
         excuses: Sequence[Defect] = (),
+        moves: Sequence[Move] = (),
     ) -> None:
+        self._moves = moves
         self._excuses = excuses
         self._cutter = cutter
         self._golden = golden
@@ -169,6 +172,21 @@ class Search:
         named = labels[:, None] == np.array([defect.label for defect in self._excuses], str)
         return ((named & (shares > 0.5)) | ((labels[:, None] == ANOMALY) & (shares > 0.85))).any(1)
 
+    def _due_to_moves(self, window_xyxy: np.ndarray, calls: np.ndarray, calls_xyxy: np.ndarray) -> np.ndarray:
+        """Which of a window's calls lie on a part that has moved, and vanish when the twin moves with it."""
+        if not self._moves or not len(calls):
+            return np.zeros(len(calls), bool)
+        zones = self._in_image(np.array([move.zone_xyxy for move in self._moves]))
+        shares = intersections(calls_xyxy, zones) / sizes(calls_xyxy).prod(1)[:, None].clip(1e-9)
+        owners = np.where(shares.max(1) > 0.5, shares.argmax(1), -1)
+        vanished = owners >= 0
+        for owner in np.unique(owners[vanished]):
+            pair = self._cutter.cut(self._view, window_xyxy[None], [self._moves[owner]])
+            (again,) = self._detector.detect(pair, CONFIRMING * self._min_score)
+            stays = intersections(calls[:, :4], again[:, :4]) > 0
+            vanished[(owners == owner) & stays.any(1)] = False
+        return vanished
+
     def _in_image(self, golden_xyxy: np.ndarray) -> np.ndarray:
         return map_boxes(self._view.image_from_golden, golden_xyxy)
 
@@ -189,7 +207,8 @@ class Search:
                 if len(boxes):
                     is_cut = (boxes[:, :2].min(1) < RIM_PX) | (boxes[:, 2:4].max(1) > spec.window_px - RIM_PX)
                     xyxy = boxes[:, :4] * (window[2] - window[0]) / spec.window_px + window[[0, 1, 0, 1]]
-                    wanted = intersections(xyxy, targets_xyxy[owners == index]).any(1)
+                    wanted = np.flatnonzero(intersections(xyxy, targets_xyxy[owners == index]).any(1))
+                    wanted = wanted[~self._due_to_moves(window, boxes[wanted], xyxy[wanted])]
                     found.append(np.column_stack([xyxy, boxes[:, 4:], is_cut])[wanted])
                     for row in found[-1]:
                         row[:4] = self._whole(row[:4], spec.labels[int(row[5])])

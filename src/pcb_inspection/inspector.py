@@ -102,7 +102,14 @@ class Inspector:
             rulings = self._referee.rule(view)
             clock.lap("gauge")
         search = Search(
-            self._golden, view, self._cutter, self.detector, self._window_px, self._min_score, rulings.excuses
+            self._golden,
+            view,
+            self._cutter,
+            self.detector,
+            self._window_px,
+            self._min_score,
+            rulings.excuses,
+            rulings.moves,
         )
         findings = search.run(differences, self._dense)
         clock.lap("detect")

@@ -1,5 +1,9 @@
 """Cut windows from a capture, each with its twin: the same place on a good board."""
 
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -9,6 +13,15 @@ from .models import ModelSpec, WindowPairs
 from .pyramid import Pyramid, level_from_full, to_grey
 from .screen.tolerances import Tolerances
 from .threads import pool
+
+_UNMOVED = np.eye(3)
+
+
+class Move(NamedTuple):
+    """A part that lies off its place, in the golden's pixels."""
+
+    zone_xyxy: np.ndarray
+    moved_from_taught: np.ndarray
 
 
 class Cutter:
@@ -24,33 +37,43 @@ class Cutter:
         has_range = tolerances.boards > 1 and not tolerances.appearance
         self._bounds = [Pyramid(span.low), Pyramid(span.high)] if has_range else []
 
-    def cut(self, view: View, windows_xyxy: np.ndarray) -> WindowPairs:
-        """The windows lie upright in the capture, so that the boxes found in them do too."""
+    def cut(self, view: View, windows_xyxy: np.ndarray, moves: Sequence[Move] = ()) -> WindowPairs:
+        """The windows lie upright in the capture, so that the boxes found in them do too.
+
+        With a move for each window, the whole twin follows that part.
+        """
+        backs = [np.linalg.inv(move.moved_from_taught) for move in moves] or [_UNMOVED] * len(windows_xyxy)
         gains = view.light.gains_at(map_points(view.golden_from_image, centers(windows_xyxy)))
-        windows = pool().map(lambda window, gain: self._cut_one(view, window, gain), windows_xyxy, gains)
+        windows = pool().map(partial(self._cut_one, view), windows_xyxy, gains, backs)
         return WindowPairs(*map(np.stack, zip(*windows, strict=True)))
 
     def colors(
-        self, view: View, image_from_piece: np.ndarray, size_wh: tuple[int, int], gains: np.ndarray
+        self,
+        view: View,
+        image_from_piece: np.ndarray,
+        size_wh: tuple[int, int],
+        gains: np.ndarray,
+        back: np.ndarray = _UNMOVED,
     ) -> tuple[np.ndarray, np.ndarray]:
         """A piece of the capture under the golden's light, and its twin."""
         color = view.light.matched(view.pyramid.sample(image_from_piece, size_wh), gains)
-        golden_from_piece = view.golden_from_image @ image_from_piece
+        golden_from_piece = back @ view.golden_from_image @ image_from_piece
         if not self._bounds:
             return color, self._golden.pyramid.sample(golden_from_piece, size_wh)
         low, high = (b.sample(level_from_full(self._golden.level) @ golden_from_piece, size_wh) for b in self._bounds)
         return color, cv2.min(cv2.max(color, low), high)
 
-    def _cut_one(self, view: View, window_xyxy: np.ndarray, gains: np.ndarray) -> list[np.ndarray]:
+    def _cut_one(self, view: View, window_xyxy: np.ndarray, gains: np.ndarray, back: np.ndarray) -> list[np.ndarray]:
         golden, spec = self._golden, self._spec
         size = (spec.window_px, spec.window_px)
         image_from_window = translation(*window_xyxy[:2]) @ scaling((window_xyxy[2] - window_xyxy[0]) / spec.window_px)
-        colors = self.colors(view, image_from_window, size, gains)
+        colors = self.colors(view, image_from_window, size, gains, back)
         images = [_with_channels(color, spec.color_channels) for color in colors]
         if spec.uses_depth and view.heights and golden.heights:
             to_grid = resizing(golden.image.shape, golden.heights.mm.shape)
-            grid_from_window = to_grid @ view.golden_from_image @ image_from_window
-            images += [sample(heights.mm, grid_from_window, size) for heights in (view.heights, golden.heights)]
+            golden_from_window = view.golden_from_image @ image_from_window
+            images.append(sample(view.heights.mm, to_grid @ golden_from_window, size))
+            images.append(sample(golden.heights.mm, to_grid @ back @ golden_from_window, size))
         return images
 
 

@@ -2,17 +2,23 @@ import cmath
 import math
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from pcb_inspection import Inspector, Recipe
 from pcb_inspection.cad.design import Cad
+from pcb_inspection.gauging.gauge import Gauge
 from pcb_inspection.gauging.limits import PRESETS
+from pcb_inspection.gauging.rulings import Referee
+from pcb_inspection.geometry import as_xy, centers, map_boxes
+from pcb_inspection.models import load_spec
 from pcb_inspection.simulation.chance import Chance
 from pcb_inspection.simulation.defects import Spoiler
 from pcb_inspection.simulation.dirt import speck
 from pcb_inspection.simulation.shapes import Pose
 from pcb_inspection.simulation.styles import STYLES
 from pcb_inspection.teaching.from_cad import with_cad
+from pcb_inspection.twins import Cutter
 
 
 @pytest.fixture(scope="module")
@@ -108,3 +114,19 @@ def test_tilt_is_measured_on_a_large_top_and_not_on_a_small_one(sim, gauged):
 def test_without_gauging_defects_still_get_their_designators(sim, gauged):
     result = Inspector(replace(gauged, gauging=None)).inspect(sim.board(1, alter=moving("C3", 0.5j)).capture)
     assert (result.message, result.parts) == ("C3 component_shift", [])
+
+
+def test_the_twin_of_a_moved_part_can_follow_it(sim, gauged):
+    golden = gauged.reference
+    view = golden.register(sim.board(1, rotation_deg=90, alter=moving("C3", 0.08 + 0.18j, 2)).capture)
+    gauge = Gauge(golden, gauged.layouts, gauged.gauging.marks)
+    moves = Referee(golden, gauge, gauged.gauging.datum, gauged.settings.limits, []).rule(view).moves
+    (part,) = (index for index, (_, p) in enumerate(gauge.marks.part) if gauged.layouts[0].parts[p].designator == "C3")
+    (move,) = (move for move in moves if np.allclose(centers(move.zone_xyxy), as_xy(gauge.marks.center[part]), atol=8))
+    window = np.tile(centers(map_boxes(view.image_from_golden, move.zone_xyxy[None])), 2) + np.array([-24, -24, 24, 24])
+    cutter = Cutter(golden, gauged.tolerances, load_spec("assembled"))
+    still, followed = (
+        np.sum(np.abs(pair.height_mm - pair.golden_height_mm) > 0.4)
+        for pair in (cutter.cut(view, window), cutter.cut(view, window, [move]))
+    )
+    assert followed < still / 4

@@ -21,7 +21,13 @@ def test_a_result_says_what_the_core_says(client, product):
     assert (result.header, result.board_id, result.simulated) == (header, "Série 0042", False)
     assert (result.verdict, result.reason, result.message) == ("fail", "defects", expected.message)
     assert (result.recipe_name, result.recipe_id, result.model_id) == ("A", expected.recipe_id, expected.model_id)
-    assert {timing.stage for timing in result.timings} == {"queue", "decode", "evidence", "record", *expected.timings_ms}
+    assert {timing.stage for timing in result.timings} == {
+        "queue",
+        "decode",
+        "evidence",
+        "record",
+        *expected.timings_ms,
+    }
     for defect, same in zip(result.defects, expected.defects, strict=True):
         assert defect.label == same.label
         for name in ("score", "box_xyxy", "golden_box_xyxy", "center_mm", "size_mm", "height_change_mm"):

@@ -11,11 +11,13 @@ from ..golden import Golden, View
 from ..labels import ANOMALY, BRIDGE, LIFTED, MISSING, SHIFT
 from ..measure import defect_at
 from ..result import Box, Defect, PartReading
+from ..twins import Move
 from .gauge import Gauge, Sizes
 from .limits import Limits
 from .tracking import Poses
 
 NOTICEABLE_MM, NOTICEABLE_LIFT_MM = 0.07, 0.05  # a smaller change is ordinary, and explains no difference
+VISIBLE_MM = 0.03  # from here a part's move may mislead the network
 _STRAY_MM, _STRAY_LEVELS, _STRAY_PIXELS = 0.12, 50, 5  # what shows that a shifted part has something else wrong
 
 
@@ -25,6 +27,7 @@ class Rulings:
     defects: list[Defect] = field(default_factory=list)
     tolerated: list[Defect] = field(default_factory=list)
     excuses: list[Defect] = field(default_factory=list)  # the calls that those would give rise to
+    moves: list[Move] = field(default_factory=list)  # of parts within their limits
 
     def merged(self, found: list[Defect]) -> list[Defect]:
         """A measurement adds its words to the defect that was found there, or else stands as one of its own."""
@@ -78,10 +81,10 @@ class Referee:
             elif reading.present:
                 beyond, within = _compared(reading, overhangs_mm[marks.terminal_of == index].max(), limits)
                 arms = marks.outline[index] - marks.center[index]
-                moved_mm = (
-                    np.abs(change.shifts[index] + 1j * arms * np.nan_to_num(change.turns[index])).max()
-                    * gauge.mm_per_px
-                )
+                move = change.shifts[index], np.nan_to_num(change.turns[index])
+                moved_mm = np.abs(move[0] + 1j * arms * move[1]).max() * gauge.mm_per_px
+                if not beyond and moved_mm > VISIBLE_MM:
+                    rulings.moves.append(Move(_box(swept), _moving(marks.center[index], *move)))
                 if beyond:
                     judged[index] = False
                     rulings.defects.append(at(swept, 0, SHIFT, reading, beyond))
@@ -114,7 +117,7 @@ class Referee:
         assert golden.heights is not None
         assert view.heights is not None
         center, shift, turn = marks.center[index], poses.shifts[index], poses.turns[index]
-        moved = translation(*as_xy(center + shift)) @ turning(np.exp(1j * turn)) @ translation(*-as_xy(center))
+        moved = _moving(center, shift, turn)
         box = grow(_box(marks.outline[index]), abs(shift) + 2)
         golden_from_piece = translation(*box[:2]) @ scaling(step := max(1, 0.03 / self._gauge.mm_per_px))
         size = tuple(np.ceil(sizes(box) / step).astype(int).tolist())
@@ -125,7 +128,7 @@ class Referee:
             return sample(mm, grid_from_golden @ transform @ golden_from_piece, size, cv2.INTER_NEAREST)
 
         expected = np.maximum(*(heights(golden.heights.mm, t) for t in (np.eye(3), np.linalg.inv(moved))))
-        highest = cv2.dilate(np.nan_to_num(expected, nan=1e3), square(round(depth_px)))
+        highest = cv2.dilate(np.nan_to_num(expected, nan=1e3), square(int(depth_px) + 1))
         strays = (heights(view.heights.mm, np.eye(3)) > highest + _STRAY_MM).sum() / depth_px**2
 
         gains = view.light.gains_at(as_xy(center)[None])[0]
@@ -137,6 +140,10 @@ class Referee:
         )
         stains = (np.atleast_3d(off).max(2) > _STRAY_LEVELS) & (cv2.erode(top, square(2)) > 0)
         return bool(max(strays, stains.sum()) < _STRAY_PIXELS)
+
+
+def _moving(center: np.ndarray, shift: np.ndarray, turn: float) -> np.ndarray:
+    return translation(*as_xy(center + shift)) @ turning(np.exp(1j * turn)) @ translation(*-as_xy(center))
 
 
 def _box(points: np.ndarray) -> np.ndarray:
