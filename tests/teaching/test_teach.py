@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 import pytest
 
-from pcb_inspection import Capture, Inspector, teach
+from pcb_inspection import Capture, Inspector, Recipe, teach
 from pcb_inspection.errors import InputError
 from pcb_inspection.geometry import map_boxes
 from pcb_inspection.simulation import CAMERAS, Simulator
@@ -122,3 +122,14 @@ BAD_TEACHING = {
 def test_bad_teaching_is_refused_with_its_cause(good_captures, words, arguments):
     with pytest.raises(InputError, match=re.escape(words)):
         teach(**arguments(good_captures[0]))
+
+
+def test_solder_under_coloured_lamps_is_not_judged_by_tint(recipe, tmp_path):
+    sim = Simulator(2, CAMERAS["small"], "tricolor")
+    first = teach((sim.board(100 + seed).capture for seed in range(7)), "assembled", sim.mm_per_px)
+    teach_more(first, [sim.board(99).capture]).save(tmp_path)
+    taught = Recipe.load(tmp_path)
+    assert (taught.tolerances.iridescent, recipe.tolerances.iridescent) == (True, False)
+    good, dirty = (Inspector(taught).inspect(sim.board(1, defects).capture) for defects in ([], ["dirt"]))
+    assert (good.verdict, dirty.verdict) == ("pass", "fail")
+    assert good.network_share < 0.3

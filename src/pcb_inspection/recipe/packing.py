@@ -32,6 +32,7 @@ class Taught(Strict):
     depth: TaughtDepth | None
     ranges: dict[str, TaughtRange]  # "0.color" and "0.height" for the board, then 1, 2, … for its variants
     drawn: bool = False
+    iridescent: bool = False
     layouts: tuple[Layout, ...] | None = None
 
 
@@ -64,7 +65,12 @@ def pack(
                 arrays |= {f"{name}.low": taught.span.low, f"{name}.high": taught.span.high}
     contiguous = {name: np.asarray(array, order="C") for name, array in sorted(arrays.items())}
     return Taught(
-        bilevel=golden.bilevel, depth=depth, ranges=ranges, drawn=golden.drawn, layouts=layouts or None
+        bilevel=golden.bilevel,
+        depth=depth,
+        ranges=ranges,
+        drawn=golden.drawn,
+        iridescent=tolerances.iridescent,
+        layouts=layouts or None,
     ), contiguous
 
 
@@ -84,7 +90,13 @@ def unpack(taught: Taught, arrays: Arrays) -> tuple[Golden, Tolerances, tuple[np
     appearance = Appearance.from_arrays(learnt) if learnt else None
     snapshots = tuple(_under("snapshot.", arrays).values())
     tolerances = Tolerances(
-        1 + len(snapshots), look, tuple(variants), arrays.get("measured"), arrays["peaks"], appearance
+        1 + len(snapshots),
+        look,
+        tuple(variants),
+        arrays.get("measured"),
+        arrays["peaks"],
+        appearance,
+        taught.iridescent,
     )
     return golden, tolerances, snapshots
 

@@ -17,12 +17,12 @@ from .tolerances import Range
 class ColorComparer:
     """`judged` and the relief cover the whole screening level, though the range may be a variant's small box."""
 
-    def __init__(self, taught: Range, margin: float, judged: np.ndarray, relief: Relief | None) -> None:
+    def __init__(self, taught: Range, margin: float, judged: np.ndarray, relief: Relief | None, by_tint: bool) -> None:
         self.box = taught.box
         self.margin = max(margin, taught.noise_margin)
         relief = relief and replace(relief, mask=np.ascontiguousarray(crop(relief.mask, taught.box)))
         self._envelope = Envelope(taught.span, self.margin, relief)
-        self._tints = Tints(taught.span, self.margin) if relief and taught.span.low.ndim == 3 else None
+        self._tints = Tints(taught.span, self.margin) if by_tint and relief and taught.span.low.ndim == 3 else None
         self._judged = judged
 
     def outliers(self, pixels: np.ndarray, box: IntBox, seen: np.ndarray | None, sensor: Sensor) -> Outliers:

@@ -46,7 +46,9 @@ class Differences:
     share: float  # of the board's pixels that differ
     doubts: list[CaptureError] = field(default_factory=list)
     by_appearance: bool = False
-    ordinary: float = 0.0  # the clarity that good boards reached in colour, if that raised the limits
+    ordinary: float = (
+        0.0  # the clarity that good boards reached in colour, if that raised the limits or they are iridescent
+    )
 
     @property
     def widespread(self) -> bool:
@@ -62,8 +64,8 @@ class Screen:
         self._suspect = np.array([*SUSPECT[sort], 1], np.float32)
         self.default_limits = np.array(CLEAR[sort], np.float32)
         self._limits = np.maximum(self.default_limits, TAUGHT_HEADROOM * tolerances.peaks.max(0, initial=0))
-
-        self._ordinary = float((self._limits > self.default_limits)[:2].any() / TAUGHT_HEADROOM)
+        is_restless = tolerances.iridescent or (self._limits > self.default_limits)[:2].any()
+        self._ordinary = float((tolerances.peaks / self._limits)[:, :2].max(initial=0) * is_restless)
 
         self.judged = golden.region.copy()
         self._ignored = [
@@ -143,7 +145,9 @@ class Screen:
 
     def _comparers(self, look: Look, boards: int) -> tuple[ColorComparer, HeightComparer | None]:
         relief = None if self._relief is None else Relief(self._relief, self._level_mm_per_px, boards)
-        color = ColorComparer(look.color, self._settings.color_margin, self.judged, relief)
+        color = ColorComparer(
+            look.color, self._settings.color_margin, self.judged, relief, not self._tolerances.iridescent
+        )
         if look.height is None:
             return color, None
         return color, HeightComparer(look.height, self._settings.height_margin_mm, self._height_judged, boards)

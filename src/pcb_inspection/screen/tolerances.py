@@ -44,3 +44,4 @@ class Tolerances:
     peaks: np.ndarray  # (n, 4): each good board's strongest difference from the others, as in Differences
     # Where good boards differ too much for a range of colour to prove anything, this judges colour in its place.
     appearance: Appearance | None = None
+    iridescent: bool = False  # under coloured lamps solder takes any tint, so tint alone shows nothing

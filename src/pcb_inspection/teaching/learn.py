@@ -49,10 +49,22 @@ def learn(
     """The tolerances, notes for the user, and whether colour varies too much for them. Odd boards leave the shelf."""
     known = earlier.peaks if earlier else np.zeros((0, 4), np.float32)
     notes: list[str] = []
+    iridescent = bool(earlier and earlier.iridescent)
+
+    def leave_each_out(iridescent: bool) -> list[Trial]:
+        tried: Iterable[Board] = shelf if earlier or len(shelf) > 1 else []
+        return [
+            _trial(Screen(golden, replace(population.tolerances(board), iridescent=iridescent), settings), board)
+            for board in tried
+        ]
+
     while True:
         population = Population(shelf, earlier)
-        tried: Iterable[Board] = shelf if earlier or len(shelf) > 1 else []
-        trials = [_trial(Screen(golden, population.tolerances(without=board), settings), board) for board in tried]
+        trials = leave_each_out(iridescent)
+        if len(trials) >= 3 and not iridescent and not earlier and _color_score(trials) > 1:
+            untinted = leave_each_out(True)
+            if iridescent := _color_score(untinted) < min(1, _color_score(trials) / 2):
+                trials = untinted
         varied = bool(earlier and earlier.appearance) or _varied(golden, settings, shelf, trials)
         peaks = np.vstack([known, *(trial.peaks for trial in trials)])
         judged = slice(2, 4) if varied else slice(0, 4)
@@ -66,7 +78,7 @@ def learn(
     if len(peaks) < 3 and not varied and worst and worst.scores.max() > ODD_SCORE:
         notes.append(f"{_differs(worst)}. Both looks will pass: check that both boards are good")
         peaks = known  # nothing tells a defect from variation here, so it must not loosen the limits elsewhere
-    return replace(population.tolerances(), peaks=peaks.astype(np.float32)), notes, varied
+    return replace(population.tolerances(), peaks=peaks.astype(np.float32), iridescent=iridescent), notes, varied
 
 
 def with_appearance(
@@ -95,11 +107,15 @@ def _trial(screen: Screen, board: Board) -> Trial:
     return Trial(board.number, differences.peaks, differences.peaks / screen.default_limits, len(spots), worst_xy)
 
 
+def _color_score(trials: list[Trial]) -> float:
+    return float(np.median([trial.scores[:2].max() for trial in trials]))
+
+
 def _varied(golden: Golden, settings: Settings, shelf: Shelf, trials: list[Trial]) -> bool:
     """Whether good boards differ so much in colour that a new one would leave the range of all of these."""
     if len(trials) < 4:
         return bool(trials) and all(trial.differs_widely for trial in trials)
-    score = np.median([trial.scores[:2].max() for trial in trials])
+    score = _color_score(trials)
     if score > TWINS_SCORE:
         return bool(score > np.interp(len(trials), *VARIED_BY_BOARDS))
     # A board photographed twice hides behind its twin when it is left out, but not when set against the first alone.
