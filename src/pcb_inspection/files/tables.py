@@ -12,6 +12,7 @@ from ..errors import InputError
 
 MAX_BYTES = 20_000_000
 SEPARATORS = ",;\t|"
+_COMMENT = re.compile(r"#(?!N/A\b|NV\b|[A-Z/0]+[!?])")  # but not a spreadsheet's error, such as #REF!
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def read_table(path: Path, headings: Collection[str]) -> list[Row]:
 
 def split_rows(path: Path, lines: list[str], lines_above: int, separator: str) -> Iterator[tuple[int, list[str]]]:
     """Each row's line number and cells, but for empty rows and `#` comments. A space separates by any white space."""
-    lines = ["" if line.startswith("#") else " ".join(line.split()) if separator == " " else line for line in lines]
+    lines = ["" if _COMMENT.match(line) else " ".join(line.split()) if separator == " " else line for line in lines]
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     line = lines_above
     try:
@@ -64,7 +65,7 @@ def split_rows(path: Path, lines: list[str], lines_above: int, separator: str) -
             first, line = line + 1, lines_above + reader.line_num
             if line > first and sum(text.count('"') for text in lines[first - lines_above - 1 : reader.line_num]) % 2:
                 raise InputError(f"{path}:{first}: a quotation mark is not closed")  # it would swallow rows
-            if any(cells := [cell.strip(" \t\xa0\x1a") for cell in row]) and not cells[0].startswith("#"):
+            if any(cells := [cell.strip(" \t\xa0\x1a") for cell in row]) and not _COMMENT.match(cells[0]):
                 yield line, cells
     except csv.Error as error:
         raise InputError(f"{path}:{lines_above + reader.line_num}: {error}") from error
