@@ -4,10 +4,12 @@ import cv2
 import numpy as np
 import pytest
 from geometry_msgs.msg import PoseStamped
+from pcb_inspection_msgs.msg import InspectionResult
 from sensor_msgs.msg import CompressedImage, Image, PointCloud2
 from visualization_msgs.msg import Marker, MarkerArray
 
 from pcb_inspection import Capture, Inspector
+from pcb_inspection.ros.qos import EVERY_KEPT
 
 
 def values(status):
@@ -85,3 +87,12 @@ def test_detections(request, product):
         center, box = detection.bbox.center.position, detection.bbox
         assert (center.x - box.size_x / 2, center.y + box.size_y / 2) == pytest.approx(defect.box_xyxy[[0, 3]])
         assert detection.results[0].hypothesis.class_id == defect.label
+
+
+def test_only_a_subscriber_that_asks_gets_earlier_results(client, connect, product):
+    first = client.inspect(*product.good, board_id="early")
+    late = connect(client.namespace, "late")
+    kept = late.listen(InspectionResult, "result", EVERY_KEPT)
+    late.until(lambda: first.id in [result.id for result in kept])
+    second = client.inspect(*product.good, board_id="later")
+    assert late.next_results(1)[0].id == second.id

@@ -8,6 +8,7 @@ from html import unescape
 from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
+from pcb_inspection_msgs.msg import CellState
 
 from pcb_inspection.store.database import open_database
 from pcb_inspection.store.records import Records
@@ -31,6 +32,7 @@ def test_the_page_shows_a_held_cell_releases_it_and_puts_a_revision_on_the_line(
         with build_opener(ProxyHandler({})).open(request) as response:
             return response.read().decode()
 
+    client.listen(CellState, "cell/handled")  # so the cell is up
     failed = client.inspect(*product.bad, board_id="SN1")
     page = client.until(
         lambda: "nothing serves handle_board.</strong>" in (text := get("/")) and "is gone" in text and text

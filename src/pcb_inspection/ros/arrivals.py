@@ -4,6 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from pcb_inspection_msgs.msg import InspectionResult
 from pcb_inspection_msgs.srv import Recall
@@ -13,7 +14,7 @@ from std_msgs.msg import String
 
 from ..cell.router import Router
 from ..store.journal import Ticket
-from .qos import EVERY_MESSAGE
+from .qos import EVERY_KEPT, EVERY_MESSAGE
 from .stream import Stream
 from .timers import steady_timer
 
@@ -37,9 +38,14 @@ class Arrivals:
         self._recall = node.create_client(Recall, "recall")
         self._call: Future | None = None
         self._called_s = 0.0
+        self._node, self._started_ns = node, time.time_ns()
+        on_kept: Any = self._on_kept  # rclpy's annotation lacks the form with message info
+        self._kept = (
+            None if router.last_id else node.create_subscription(InspectionResult, "result", on_kept, EVERY_KEPT)
+        )
         self._ids = Stream(node, String, board_id_topic, self._on_board_id) if board_id_topic else None
-        node.create_subscription(InspectionResult, "result", self._on_result, EVERY_MESSAGE)
-        steady_timer(node, _RECALL_EVERY_S, self._ask)
+        node.create_subscription(InspectionResult, "result", self._on_live, EVERY_MESSAGE)
+        steady_timer(node, _RECALL_EVERY_S, self._tick)
 
     def waiting_for(self) -> str:
         """The id of a board whose result is overdue, if there is one."""
@@ -47,6 +53,18 @@ class Arrivals:
 
     def _on_board_id(self, message: String, sent_ns: int, _: int) -> None:
         self._router.announce(message.data.strip(), sent_ns)
+
+    def _on_kept(self, result: InspectionResult, info: dict[str, Any]) -> None:
+        """The chain needs its first link, which may have gone out before the inspector had found this node."""
+        if not self._router.last_id and info["source_timestamp"] >= self._started_ns and result.id:
+            self._on_result(result)
+
+    def _on_live(self, result: InspectionResult) -> None:
+        if self._kept:
+            with self._kept.handle:
+                while taken := self._kept.handle.take_message(InspectionResult, False):
+                    self._on_kept(*taken)
+        self._on_result(result)
 
     def _on_result(self, result: InspectionResult, doubt: str = "") -> None:
         if result.id and result.id in self._taken:
@@ -65,6 +83,12 @@ class Arrivals:
         now_s, unanswered = time.monotonic(), self._router.unanswered()
         self._first_seen_s = {ticket.key: self._first_seen_s.get(ticket.key, now_s) for ticket, _ in unanswered}
         return [t for t, overtaken in unanswered if overtaken or now_s - self._first_seen_s[t.key] > _PATIENCE_S]
+
+    def _tick(self) -> None:
+        if self._kept and self._router.last_id:
+            self._node.destroy_subscription(self._kept)
+            self._kept = None
+        self._ask()
 
     def _ask(self) -> None:
         overdue = self._overdue()[:_MOST_OVERDUE]

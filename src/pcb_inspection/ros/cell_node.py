@@ -20,7 +20,7 @@ from .convert import pose_message, pose_of, stamp_ns
 from .diagnostics import status
 from .parameters import declare_and_read
 from .plc import Plc, PlcSettings
-from .qos import LATCHED, RESULTS
+from .qos import KEPT_RESULTS, LATCHED, RESULTS
 from .robot import Robot
 from .timers import steady_timer
 
@@ -49,7 +49,7 @@ class CellNode(Node):
             self._robot = Robot(self, settings.robot == "sim", settings.robot_timeout_s, self._finish, self._hold)
         self._pick_poses = self.create_publisher(PoseStamped, "pick_pose", RESULTS)
         self._states = self.create_publisher(CellState, "cell/state", LATCHED)
-        self._handled = self.create_publisher(CellState, "cell/handled", RESULTS)
+        self._handled = self.create_publisher(CellState, "cell/handled", KEPT_RESULTS)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self.create_service(ResetCell, "cell/reset", self._reset)
         self._arrivals = Arrivals(self, self._router, settings.board_id_topic, self._on_result)

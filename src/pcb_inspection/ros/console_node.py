@@ -12,7 +12,7 @@ from sensor_msgs.msg import CompressedImage
 from ..errors import InputError
 from ..settings import Strict
 from .parameters import declare_and_read
-from .qos import EVERY_MESSAGE
+from .qos import EVERY_KEPT, EVERY_MESSAGE
 
 _LAST_PICTURE_S = 1.0
 _REMEMBERED = 1000
@@ -34,8 +34,8 @@ class ConsoleNode(Node):
         self._folder = _new_folder(Path(self._settings.pictures).expanduser()) if self._settings.pictures else None
         if self._folder:
             self.create_subscription(CompressedImage, "annotated/compressed", self._on_picture, EVERY_MESSAGE)
-        self.create_subscription(CellState, "cell/handled", self._on_handled, EVERY_MESSAGE)
-        self.create_subscription(InspectionResult, "result", self._on_result, EVERY_MESSAGE)
+        self.create_subscription(CellState, "cell/handled", self._on_handled, EVERY_KEPT)
+        self.create_subscription(InspectionResult, "result", self._on_result, EVERY_KEPT)
 
     def _on_result(self, result: InspectionResult) -> None:
         self._results[result.sequence] = result

@@ -28,7 +28,7 @@ from .diagnostics import input_statuses, records_statuses, status
 from .inputs import Inputs
 from .inspector_settings import InspectorSettings
 from .liaison import Liaison
-from .qos import RESULTS
+from .qos import KEPT_RESULTS, RESULTS
 from .requests import Requests
 from .timers import steady_timer
 from .views import Views
@@ -47,7 +47,7 @@ class InspectorNode(LifecycleNode):
         super().__init__("inspector", namespace=namespace)
         parameters.declare(self, InspectorSettings, read_only=False)
         self.add_on_set_parameters_callback(self._on_set_parameters)
-        self._results = self.create_publisher(InspectionResult, "result", RESULTS)
+        self._results = self.create_publisher(InspectionResult, "result", KEPT_RESULTS)
         self._detections = self.create_publisher(Detection2DArray, "detections", RESULTS) if HAS_VISION_MSGS else None
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._views = Views(self)
