@@ -24,7 +24,7 @@ from visualization_msgs.msg import MarkerArray
 
 from pcb_inspection import Capture, Inspector, teach
 from pcb_inspection.ros.convert import image_message
-from pcb_inspection.ros.main import apply_dds_profile
+from pcb_inspection.ros.dds import apply_dds_profile
 from pcb_inspection.simulation import CAMERAS, Simulator
 
 TOPICS = ("color/image", "depth/image")

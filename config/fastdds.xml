@@ -1,5 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!--
+  For Fast DDS 2, as in ROS 2 Jazzy.
   Shared memory that holds three 24 MP frames. With Fast DDS's own 512 kB, large frames are slow when reliable and
   lost when best-effort. The line's nodes apply this file themselves. Give it to your camera's
   driver as well: export FASTRTPS_DEFAULT_PROFILES_FILE=/path/to/fastdds.xml
@@ -15,6 +16,11 @@
     <transport_descriptor>
       <transport_id>udp</transport_id>
       <type>UDPv4</type>
+      <!--
+        Nodes announce their topics in bursts, which overflow the usual 208 kB on a busy machine. A publisher then learns
+        of a subscriber late, and what it sent meanwhile is lost. Linux grants at most net.core.rmem_max.
+      -->
+      <receiveBufferSize>4194304</receiveBufferSize>
     </transport_descriptor>
   </transport_descriptors>
   <participant profile_name="pcb_inspection" is_default_profile="true">

@@ -11,7 +11,7 @@ from sensor_msgs.msg import Image
 
 from pcb_inspection.cameras.board import SIMULATED_FRAME_ID
 from pcb_inspection.ros.convert import header_at, image_message
-from pcb_inspection.ros.main import apply_dds_profile
+from pcb_inspection.ros.dds import apply_dds_profile
 
 sys.path.append(str(Path(__file__).parents[2] / "examples"))
 from robot_server import Robot

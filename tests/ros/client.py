@@ -66,6 +66,10 @@ class Process:
     def children(self):
         return psutil.Process(self.popen.pid).children(recursive=True)
 
+    def process_of(self, node):
+        (process,) = (child for child in self.children if node in child.cmdline())
+        return process
+
     def wait(self):
         return self.popen.wait(PATIENCE_S)
 
@@ -78,6 +82,7 @@ class Process:
 class Client:
     def __init__(self, namespace, name="client"):
         self.namespace = namespace
+        self.line = _lines.get(namespace)
         self.node = rclpy.create_node(name, namespace=namespace)
         self.executor = SingleThreadedExecutor()
         self.executor.add_node(self.node)
@@ -93,8 +98,7 @@ class Client:
     def until(self, condition):
         deadline = time.monotonic() + PATIENCE_S
         while not (value := condition()):
-            line = _lines.get(self.namespace)
-            assert not line or (line.popen.poll() or 0) <= 0, line.output
+            assert not self.line or (self.line.popen.poll() or 0) <= 0, self.line.output
             assert time.monotonic() < deadline, "it never happened"
             self.executor.spin_once(timeout_sec=0.02)
         return value

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from pcb_inspection import teach
-from pcb_inspection.ros.topology import CONFIG
+from pcb_inspection.ros.dds import profile
 from pcb_inspection.simulation import CAMERAS, Simulator
 
 rclpy = pytest.importorskip("rclpy", reason="ROS 2 is not installed: make setup")
@@ -21,9 +21,10 @@ def _ros(tmp_path_factory):
         patch.setenv("ROS_LOG_DIR", str(tmp_path_factory.mktemp("ros_log")))
         rclpy.init(args=[], signal_handler_options=rclpy.SignalHandlerOptions.NO)
         # This process publishes with the profile, as a driver should. test_full_frames has one that does not.
-        patch.setenv("FASTRTPS_DEFAULT_PROFILES_FILE", str(CONFIG / "fastdds.xml"))
+        variable, path = profile()
+        patch.setenv(variable, str(path))
         first_node = rclpy.create_node("tests")
-        patch.delenv("FASTRTPS_DEFAULT_PROFILES_FILE")
+        patch.delenv(variable)
         yield
         first_node.destroy_node()
         rclpy.shutdown()
@@ -107,4 +108,4 @@ def client(shared_line, connect, product):
     client = connect(shared_line)
     yield client
     result = client.inspect(*product.good, board_id="last")
-    assert (result.board_id, result.verdict, result.message) == ("last", "pass", result.message)
+    assert (result.board_id, result.verdict, result.message) == ("last", "pass", "")

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from pcb_inspection import teach
-from pcb_inspection.ros.topology import CONFIG
+from pcb_inspection.ros.dds import profile
 from pcb_inspection.simulation import CAMERAS, Simulator
 
 from .client import Process
@@ -26,6 +26,7 @@ def full_size(tmp_path_factory):
     return folder
 
 
+VARIABLE, PROFILE = profile()
 INSPECTED = [(str(number), "fail" if number % 2 else "pass") for number in range(6)]
 
 
@@ -33,7 +34,7 @@ INSPECTED = [(str(number), "fail" if number % 2 else "pass") for number in range
     ("mode", "environment", "expected"),
     [
         ("reliable", {}, INSPECTED),
-        ("best_effort", {"FASTRTPS_DEFAULT_PROFILES_FILE": str(CONFIG / "fastdds.xml")}, INSPECTED),
+        ("best_effort", {VARIABLE: str(PROFILE)}, INSPECTED),
         ("lossy", {}, [("", "error")] * 6),
     ],
     ids=["reliable with the default settings", "best effort with the profile", "best effort that loses them"],
@@ -45,7 +46,7 @@ def test_each_full_frame_gets_exactly_one_result(full_size, start_line, tmp_path
     assert camera.wait() == 0, camera.output
     assert re.findall(r"^result (\S*) (\w+)", camera.output, re.MULTILINE) == expected
 
-    (inspector,) = (child for child in line.children if "inspector" in child.cmdline())
+    inspector = line.process_of("inspector")
     peak_kb = int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{inspector.pid}/status").read_text())[1])
     assert peak_kb * 1024 < 1.5e9
     assert not any(name in Path(f"/proc/{inspector.pid}/maps").read_text() for name in ("cv_bridge", "libtorch"))

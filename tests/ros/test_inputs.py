@@ -11,6 +11,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2, PointField
 from std_msgs.msg import String
 
+from pcb_inspection.ros.dds import profile
 from pcb_inspection.ros.qos import LATCHED
 
 from ..cameras.messages import mosaic
@@ -157,7 +158,7 @@ def test_a_silent_or_mismatched_topic_shows_with_its_cause(start_line, connect, 
 
     client.publisher(Image, "color/image", BEST_EFFORT)
     status = client.status("color", lambda status: status.level == DiagnosticStatus.WARN)
-    assert all(cause in status.message for cause in ("client publishes", "another user", "fastdds.xml"))
+    assert all(cause in status.message for cause in ("client publishes", "another user", profile()[1].name))
 
 
 def test_a_camera_info_that_was_sent_once_before_the_line_started_is_fetched(start_line, connect, product):

@@ -125,6 +125,7 @@ def test_the_simulated_camera_does_not_start_beside_another(start_line, connect,
     assert printed(line) == []
 
 
+@pytest.mark.slow
 def test_ros2_launch(connect, tmp_path):
     if not (find_spec("launch_ros") and shutil.which("ros2")):
         pytest.skip("launch_ros and the ros2 command are not among the ROS wheels")
@@ -142,6 +143,7 @@ def test_ros2_launch(connect, tmp_path):
     assert line.output.count("process has finished cleanly") == 5
 
 
+@pytest.mark.slow
 def test_real_boards_score_the_same_over_topics_as_in_python(deeppcb_sample, tmp_path):
     script = Path(__file__).parents[2] / "benchmarks" / "ros_replay.py"
     replay = Process([sys.executable, script, deeppcb_sample], tmp_path / "log")
@@ -152,4 +154,5 @@ def test_real_boards_score_the_same_over_topics_as_in_python(deeppcb_sample, tmp
     counts = evaluate(read_dataset(deeppcb_sample, "test")).counts
     assert f"rightly named: {counts.named} " in replay.output
     assert f"false calls: {counts.false_calls} " in replay.output
-    assert counts.named > 0.9 * counts.defects
+    assert counts.named >= 0.96 * counts.defects
+    assert counts.false_calls <= 0.04 * counts.defects

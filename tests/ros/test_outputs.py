@@ -1,4 +1,5 @@
 import math
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -38,11 +39,14 @@ def test_a_result_says_what_the_core_says(client, product):
 
 def test_the_pick_pose_follows_the_board(client, product):
     poses = client.listen(PoseStamped, "pick_pose")
+    stamps = []
     for rotation_deg, offset_mm in [(0, (0, 0)), (90, (1.5, -0.2))]:
         capture = product.simulator.board(3, rotation_deg=rotation_deg, offset_mm=offset_mm).capture
-        assert client.inspect(capture.color, capture.depth_m).pose.metric
-    client.until(lambda: len(poses) == 2)
-    straight, turned = (stamped.pose for stamped in poses)
+        result = client.inspect(capture.color, capture.depth_m)
+        assert result.pose.metric
+        stamps.append(result.header.stamp)
+    client.until(lambda: poses and poses[-1].header.stamp == stamps[-1])
+    straight, turned = (stamped.pose for stamped in poses if stamped.header.stamp in stamps)  # not the last test's
     position = turned.position
     assert (position.x, position.y, position.z) == pytest.approx((0.0015, -0.0002, 0.2), abs=0.0003)
     turns_deg = [2 * math.degrees(math.atan2(pose.orientation.z, pose.orientation.w)) for pose in (straight, turned)]
@@ -96,3 +100,25 @@ def test_only_a_subscriber_that_asks_gets_earlier_results(client, connect, produ
     late.until(lambda: first.id in [result.id for result in kept])
     second = client.inspect(*product.good, board_id="later")
     assert late.next_results(1)[0].id == second.id
+
+
+def datagrams_dropped_by(process):
+    ports = {f"{socket.laddr.port:04X}" for socket in process.net_connections("udp4")}
+    sockets = [row.split() for row in Path("/proc/net/udp").read_text().splitlines()[1:]]
+    return sum(int(row[-1]) for row in sockets if row[1].partition(":")[2] in ports)
+
+
+@pytest.mark.skipif(int(Path("/proc/sys/net/core/rmem_max").read_text()) < 4 << 20, reason="net.core.rmem_max is low")
+def test_a_subscriber_that_came_while_the_inspector_had_no_core_gets_the_next_result(client, connect, product):
+    """DDS announces it among many others, and repeats an announcement that was dropped only later."""
+    client.inspect(*product.good, board_id="before")
+    inspector = client.line.process_of("inspector")
+    dropped = datagrams_dropped_by(inspector)
+    inspector.suspend()
+    try:
+        *_, robot = (connect(client.namespace, f"late_{number}") for number in range(8))
+        client.send(*product.good, board_id="next")
+    finally:
+        inspector.resume()
+    assert robot.next_results(1)[0].id == client.next_results(1)[0].id
+    assert datagrams_dropped_by(inspector) == dropped

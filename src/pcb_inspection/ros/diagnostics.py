@@ -2,10 +2,11 @@
 
 import os
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
+
+from .dds import segments
 
 if TYPE_CHECKING:  # the cell needs none of what they import
     from ..cell.recorder import Recorder
@@ -58,7 +59,7 @@ def input_statuses(inputs: "Inputs", node_name: str, silence_s: float) -> list[D
 def _other_users() -> str:
     """Fast DDS chooses shared memory even between users who cannot open each other's, and reports nothing."""
     owners = set()
-    for segment in Path("/dev/shm").glob("fastrtps_*"):
+    for segment in segments():
         with suppress(FileNotFoundError):
             owners.add(segment.stat().st_uid)
     others = ", ".join(map(str, sorted(owners - {os.geteuid()})))

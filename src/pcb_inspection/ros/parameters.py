@@ -1,6 +1,6 @@
 """ROS parameters, derived from a node's settings class."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
@@ -10,8 +10,6 @@ from rclpy.node import Node
 from ..errors import InputError
 from ..models.spec import describe
 from ..settings import Strict
-
-SettingsT = TypeVar("SettingsT", bound=Strict)
 
 _ROS_OWN = ("use_sim_time", "start_type_description_service")
 
@@ -30,7 +28,7 @@ def declare(node: Node, settings: type[Strict], read_only: bool = True) -> None:
         node.declare_parameter(name, value, descriptor, ignore_override=True)
 
 
-def read(node: Node, settings: type[SettingsT]) -> SettingsT:
+def read[SettingsT: Strict](node: Node, settings: type[SettingsT]) -> SettingsT:
     """Raises InputError that names each unknown or wrong parameter."""
     values = _given(node) | {name: node.get_parameter(name).value for name in settings.model_fields}
     try:
@@ -39,7 +37,7 @@ def read(node: Node, settings: type[SettingsT]) -> SettingsT:
         raise InputError(describe(error)) from error
 
 
-def declare_and_read(node: Node, settings: type[SettingsT]) -> SettingsT:
+def declare_and_read[SettingsT: Strict](node: Node, settings: type[SettingsT]) -> SettingsT:
     declare(node, settings)
     return read(node, settings)
 

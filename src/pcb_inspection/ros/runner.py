@@ -51,7 +51,7 @@ def _check_installed(line: Line) -> None:
                 ".venv/bin/pcb-inspect, or source a workspace that was built with colcon"
             )
     if line.rviz and not shutil.which("rviz2"):
-        raise InputError("rviz2 is not installed: sudo apt install ros-jazzy-rviz2, and source ROS 2")
+        raise InputError("rviz2 is not installed: sudo apt install ros-$ROS_DISTRO-rviz2, and source ROS 2")
 
 
 def _start(command: list[str], environment: dict[str, str]) -> subprocess.Popen[bytes]:

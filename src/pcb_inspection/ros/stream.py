@@ -10,6 +10,7 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 from rclpy.subscription import Subscription
 
+from .dds import profile
 from .qos import EVERY_ARRIVAL, EVERY_MESSAGE, LATCHED
 
 _MOST_LOST = 1000
@@ -81,7 +82,8 @@ class Stream:
             return ""
         cause = "the camera is not triggered, or runs as another user or in a container that shares no memory"
         if best_effort:
-            cause += ", or its best-effort frames are too large: give it config/fastdds.xml, or make it reliable"
+            _, path = profile()
+            cause += f", or its best-effort frames are too large: give it config/{path.name}, or make it reliable"
         return f"{usable[0].node_name} publishes {self.topic}, but nothing has come for {silent_s:.0f} s: {cause}"
 
     def close(self) -> None:
