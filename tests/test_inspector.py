@@ -56,6 +56,7 @@ def test_rotation_is_anticlockwise_in_the_image(good_captures, inspector):
     assert result.pose.distance_m == pytest.approx(0.2, abs=0.002)
 
 
+@pytest.mark.slow
 def test_six_pixels_of_dirt_fail_a_full_frame():
     sim = Simulator(5, CAMERAS["paper"])
     inspector = Inspector(teach([sim.board(0).capture], "assembled", sim.mm_per_px))
@@ -120,8 +121,20 @@ def test_without_depth_or_scale_colour_is_inspected_and_no_length_is_guessed(sim
     assert inspector.inspect(color_only(sim.board(3).capture)).verdict == "pass"
     board = sim.board(3, defects=["component_missing"])
     defect = inspector.inspect(color_only(board.capture)).defects[0]
+    assert defect.label == "component_missing"
     assert iou(defect.box_xyxy, board.defects[0].box_xyxy) > 0.5
     assert (defect.center_mm, defect.size_mm, defect.height_change_mm) == (None, None, None)
+
+
+@pytest.mark.parametrize("label", ["component_missing", "component_shift"])
+def test_in_grey_a_missing_part_and_a_shifted_one_are_not_taken_for_each_other(label):
+    def grey(board):
+        return Capture(cv2.cvtColor(board.capture.color, cv2.COLOR_BGR2GRAY))
+
+    sim = Simulator(6, CAMERAS["small"])
+    inspector = Inspector(teach(grey(sim.board(100 + seed)) for seed in range(5)))
+    labels = [defect.label for seed in range(8) for defect in inspector.inspect(grey(sim.board(seed, [label]))).defects]
+    assert {"component_missing", "component_shift"} & set(labels) == {label}
 
 
 def test_threads_share_an_inspector_and_leave_the_captures_alone(sim, inspector):

@@ -8,9 +8,9 @@ import numpy as np
 from .extents import dirt_extent
 from .geometry import corners, crop, grow, inside, intersections, map_boxes, map_points, pixel_box, sizes
 from .golden import Golden, View
-from .labels import ANOMALY, DIRT, SHIFT
+from .labels import ANOMALY, DIRT, MISSING, SHIFT
 from .models import Detector
-from .parts import whole_part
+from .parts import is_rearranged, whole_part
 from .result import Defect
 from .screen.screen import Differences
 from .screen.spots import find_spots
@@ -133,6 +133,15 @@ class Search:
         windows, owners = pack(again, WIDER * self._side_px, MAX_WIDER)
         self._look(windows, again, owners)
 
+    def _checked_class(self, box_xyxy: np.ndarray, index: int) -> int:
+        """Without height, the network takes the bare lands of a dark part for its ends, and calls that a shift."""
+        labels = self._detector.spec.labels
+        if labels[index] != SHIFT or MISSING not in labels or self._view.heights:
+            return index
+        box = pixel_box(map_boxes(self._view.golden_from_image, box_xyxy), self._golden.image.shape)
+        taught = crop(self._golden.image, box)
+        return index if not taught.size or is_rearranged(taught, self._view.pixels(box)) else labels.index(MISSING)
+
     def _whole(self, box_xyxy: np.ndarray, label: str) -> np.ndarray:
         """The whole of the defect, where the pixels or the golden's parts show more of it than the network's box."""
         if label == DIRT:
@@ -211,6 +220,7 @@ class Search:
                     wanted = wanted[~self._due_to_moves(window, boxes[wanted], xyxy[wanted])]
                     found.append(np.column_stack([xyxy, boxes[:, 4:], is_cut])[wanted])
                     for row in found[-1]:
+                        row[5] = self._checked_class(row[:4], int(row[5]))
                         row[:4] = self._whole(row[:4], spec.labels[int(row[5])])
         rows = np.concatenate(found)
         labels, is_faint = np.take(spec.labels, rows[:, 5].astype(int)), rows[:, 4] < self._min_score

@@ -8,7 +8,7 @@ import numpy as np
 
 from .capture import Capture
 from .errors import CaptureError
-from .geometry import corners, grow, inside, map_points, mask_box, sizes
+from .geometry import IntBox, centers, corners, grow, inside, map_points, mask_box, sizes
 from .height import SURFACE_MM, Heights, Leveller
 from .intake import as_copper, as_golden, checked_color, checked_depth
 from .light import Light, LightMeter
@@ -50,6 +50,12 @@ class View:
     def golden_from_image(self) -> np.ndarray:
         inverse = np.linalg.inv(self.image_from_golden)
         return inverse / inverse[2, 2]
+
+    def pixels(self, golden_box: IntBox) -> np.ndarray:
+        """What the capture shows in this box of the golden image, under the golden's light."""
+        x1, y1, x2, y2 = golden_box
+        pixels = self.pyramid.sample(self.image_from_golden, (x2 - x1, y2 - y1), (x1, y1))
+        return self.light.matched(pixels, self.light.gains_at(centers(np.array([golden_box])))[0])
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .geometry import centers, crop, inside, map_points, pixel_box, sizes, within_polygon
+from .geometry import centers, crop, inside, map_points, pixel_box, within_polygon
 from .golden import Golden, View
 from .result import Defect, UnitVerdict, Verdict
 from .settings import Unit
@@ -34,9 +34,7 @@ def marked_bad(units: Sequence[Unit], golden: Golden, view: View) -> list[Unit]:
             and inside(map_points(view.image_from_golden, places), view.pyramid[0].shape).all()
         ):
             area = pixel_box(box, golden.image.shape)
-            pixels = view.pyramid.sample(view.image_from_golden, tuple(sizes(np.array(area)).tolist()), area[:2])
-            seen = view.light.matched(pixels, view.light.gains_at(centers(box)[None])[0])
-            change = np.atleast_3d(np.abs(seen.astype(int) - crop(golden.image, area))).max(2)
+            change = np.atleast_3d(np.abs(view.pixels(area).astype(int) - crop(golden.image, area))).max(2)
             marked += [unit] * bool((change > _MARK_LEVELS).mean() >= _MARK_SHARE)
     return marked
 

@@ -9,6 +9,8 @@ from .height import Heights
 RAISED_MM = 0.15
 MIN_AREA_PX = 12  # of the height grid
 MIN_SPAN = 0.7  # of a part's length, for differences to show that it has moved as a whole
+DARK_LEVEL = 10.0  # keeps the noise of black parts small on a logarithmic scale
+MAX_UNEXPLAINED = 0.6  # of the difference at a shifted part, which also bares its lands
 
 
 def part_outlines(heights: Heights, golden_shape: tuple[int, ...]) -> np.ndarray:
@@ -38,6 +40,16 @@ def whole_part(call_xyxy: np.ndarray, parts_xyxy: np.ndarray, differences_xyxy: 
     on_part = differences_xyxy[intersections(differences_xyxy, part[None])[:, 0] > 0]
     spanned = sizes(_hull(np.vstack([call_xyxy, on_part]))) >= MIN_SPAN * sizes(part)
     return _hull(np.array([call_xyxy, part])) if spanned.all() else call_xyxy
+
+
+def is_rearranged(taught: np.ndarray, seen: np.ndarray) -> bool:
+    """Whether two pictures of a place differ mostly in where their pixels lie.
+
+    A part that has moved takes its pixels along. One that is missing takes them away.
+    """
+    before, after = (np.log(image.reshape(len(image) * image.shape[1], -1) + DARK_LEVEL) for image in (taught, seen))
+    unexplained = np.abs(np.sort(before, 0) - np.sort(after, 0)).sum()
+    return bool(unexplained <= MAX_UNEXPLAINED * np.abs(before - after).sum())
 
 
 def _hull(boxes_xyxy: np.ndarray) -> np.ndarray:

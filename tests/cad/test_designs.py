@@ -90,10 +90,12 @@ def test_a_bare_board_is_inspected_against_its_gerber_copper(cad, tmp_path, phot
     )
 
     def inspect(*blots):
-        copper = whole.copy()
-        for x, y, value in blots:
-            center = np.rint(16 * map_points(image_from_mm, np.array([x, y]))).astype(int).tolist()
-            cv2.circle(copper, center, 16 * 10, value, -1, cv2.LINE_AA, 4)
+        copper = whole.astype(float)
+        for x, y, value in blots:  # of 0.2 mm radius; cv2.circle draws over half a pixel more
+            center_xy = map_points(image_from_mm, np.array([x, y]))
+            distance_px = np.hypot(*(np.indices(size).T - center_xy).T).T
+            copper += (value - copper) * (10.5 - distance_px).clip(0, 1)
+        copper = np.rint(copper).astype(np.uint8)
         if not photographed:
             return inspector.inspect(Capture(cv2.compare(copper, 128, cv2.CMP_LT)))
         board = cad.artwork.outline.render(image_from_mm, size)
@@ -103,7 +105,7 @@ def test_a_bare_board_is_inspected_against_its_gerber_copper(cad, tmp_path, phot
 
     assert inspect().verdict == "pass"
     result = inspect((4, 7.4, 0), (16.2, 8, 255))
-    assert [(d.label, d.loss_percent) for d in result.defects] == [("mouse_bite", pytest.approx(50, abs=10))]
+    assert [(d.label, d.loss_percent) for d in result.defects] == [("mouse_bite", pytest.approx(50, abs=8))]
     assert [(d.label, d.loss_percent) for d in result.tolerated] == [("spur", pytest.approx(100 * 0.2 / 1.1, abs=5))]
 
 
@@ -118,6 +120,7 @@ def test_a_bare_board_is_inspected_against_its_gerber_copper(cad, tmp_path, phot
         ("kicad_pslab_v6", "Pos*"),
     ],
 )
+@pytest.mark.slow
 def test_a_real_design_is_rendered_and_found_again(data_folder, name, pattern):
     folder = data_folder / "cad" / name
     cad = Cad.read(sorted(folder.glob(pattern)), [folder])

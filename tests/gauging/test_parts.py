@@ -61,13 +61,14 @@ def test_a_shift_within_its_limit_passes_with_its_value(sim, gauged):
     part = reading_of(result, "C3")
     assert (part.offset_x_mm, part.offset_y_mm) == pytest.approx((0.08, 0.18), abs=0.025)
     assert (part.rotation_deg, part.height_mm) == (pytest.approx(2, abs=0.5), pytest.approx(0.98, abs=0.04))
-    assert (result.verdict, [defect.designator for defect in result.tolerated if "shifted by 0." in defect.note]) == (
-        "pass",
-        ["C3"],
-    )
+    offset_mm = math.hypot(part.offset_x_mm, part.offset_y_mm)
+    assert offset_mm == pytest.approx(0.192, abs=0.015)  # from the mean of the taught boards, itself 0.005 mm off
+    shifted = f"C3 shifted by {offset_mm:.2f} mm"
+    assert result.verdict == "pass"
+    assert [str(defect).partition(",")[0] for defect in result.tolerated if "shifted" in defect.note] == [shifted]
     result = Inspector(gauged.with_settings(limits=PRESETS["class3"])).inspect(capture)
     assert (result.verdict, len(result.defects)) == ("fail", 1)
-    assert (result.message[:15], result.message[-10:]) == ("C3 shifted by 0", "limit 0.15")
+    assert result.message == f"{shifted}, limit 0.15"
 
 
 def test_a_small_shift_fails_where_the_leads_leave_their_lands(sim, gauged):

@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from ..geometry import as_xy, centers, crop, grow, pixel_box, sample_at, sizes
+from ..geometry import as_xy, crop, grow, pixel_box, sample_at
 from ..golden import Golden, View
 from ..pyramid import to_grey
 from ..result import Defect
@@ -42,10 +42,8 @@ def with_losses(defects: list[Defect], golden: Golden, view: View, limits: Limit
 def _loss(box_xyxy: np.ndarray, golden: Golden, view: View) -> tuple[float, float] | None:
     """The percentage at the worst cross-section, and what one pixel is of it. None where that cannot be told."""
     area = pixel_box(grow(box_xyxy, _REACH_PX), golden.image.shape)
-    width, height = sizes(np.array(area)).tolist()
     taught = to_grey(crop(golden.image, area))
-    pixels = view.pyramid.sample(view.image_from_golden, (width, height), area[:2])
-    seen = to_grey(view.light.matched(pixels, view.light.gains_at(centers(box_xyxy)[None])[0]))
+    seen = to_grey(view.pixels(area))
     level, light = cv2.threshold(taught, 0, 1, cv2.THRESH_OTSU)
     if light.all() or not light.any() or taught[light > 0].mean() - taught[light == 0].mean() < _MIN_CONTRAST:
         return None
