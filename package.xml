@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>pcb_inspection</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Golden-board inspection of circuit boards from colour and depth, for ROS 2</description>
   <maintainer email="maintainers@users.noreply.pcbinspection.example">Pcbinspection maintainers</maintainer>
   <license>AGPL-3.0-only</license>
@@ -14,9 +14,11 @@
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>pcb_inspection_msgs</exec_depend>
+  <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>ros2launch</exec_depend>
+  <exec_depend>rviz2</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>

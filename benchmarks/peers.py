@@ -42,7 +42,7 @@ def int8_yolo(calibration_image):
             network.train()(torch.from_numpy(np.concatenate(samples[:4])[..., :160, :160]))
     network.eval().fuse(verbose=False).model[-1].export = True
     network(torch.from_numpy(samples[0]))  # the head makes its anchors on first use, which tracing must not see
-    model = ov.convert_model(network, example_input=torch.from_numpy(samples[0]), input=[samples[0].shape])
+    model = ov.convert_model(torch.export.export(network, (torch.from_numpy(samples[0]),)), input=[samples[0].shape])
     with contextlib.redirect_stdout(io.StringIO()):
         model = nncf.quantize(model, nncf.Dataset(samples), subset_size=len(samples))
     queue = ov.AsyncInferQueue(ov.Core().compile_model(model, "CPU", {"PERFORMANCE_HINT": "THROUGHPUT"}))

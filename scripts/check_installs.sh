@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Check the committed code as users install it: with colcon, and with no ROS from a wheel and from a git URL.
+# Run it after `make test`, whose .venv it needs for colcon and torch.
 set -euo pipefail
 
 root=$(realpath "$(dirname "$0")/..")
@@ -22,7 +23,6 @@ echo "Building both packages with colcon ..."
 
 cd "$scratch"
 unset PYTHONPATH
-"${PYTHON:-python3}" -m venv venv
 pip() { venv/bin/pip --quiet --disable-pip-version-check "$@"; }
 
 expect_exit() {
@@ -46,13 +46,30 @@ try_the_commands() {
   grep -q 'needs ROS 2' output
 }
 
-echo "Installing from a wheel ..."
-pip wheel --no-deps --wheel-dir wheels ./clone
-pip install --constraint "$root/scripts/constraints.txt" wheels/*.whl
-try_the_commands from_wheel
+try_an_own_model() {
+  tar --extract --file "$root/tests/fixtures/release-0.1.0.tar.xz" --directory "$1" models/own
+  local teach=(venv/bin/pcb-inspect teach "$1/golden" --model "$1/models/own" --out "$1/own")
+  local inspect=(venv/bin/pcb-inspect inspect "$1/own" "$1/images/board_0001.png")
+  expect_exit 0 "${teach[@]}"
+  expect_exit 2 "${inspect[@]}"
+  grep -q 'pcb-inspect export' output
+  expect_exit 0 "$root/.venv/bin/pcb-inspect" export "$1/models/own"
+  expect_exit 1 "${inspect[@]}"
+}
+
+for version in 3.12 "$(<"$root/.python-version")"; do
+  echo "Installing from a wheel, on Python $version ..."
+  python=$("$root/scripts/find_python.sh" "$version")
+  "$python" -m venv --clear venv
+  [ -d wheels ] || pip wheel --no-deps --wheel-dir wheels ./clone
+  pip install --constraint "$root/scripts/requirements/lock.txt" wheels/*.whl
+  expect_exit 1 venv/bin/python -c 'import torch'
+  try_the_commands "from_wheel_$version"
+  try_an_own_model "from_wheel_$version"
+done
 
 echo "Installing from a git URL ..."
 pip uninstall --yes pcb_inspection
 pip install "git+file://$root"
 try_the_commands from_git
-echo "All three installs work."
+echo "All installs work."

@@ -15,6 +15,16 @@ os.environ["OMP_NUM_THREADS"] = "1"
 TEACHING_SEEDS = range(1000, 1006)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests of the nodes are slow. They take turns on one worker, since two lines on two cores would miss deadlines."""
+    for item in items:
+        if {"_ros", "_namespaces"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.xdist_group("nodes"))
+        if {"start_line", "shared_line", "_namespaces"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _own_records(tmp_path_factory):
     """So that no line that a test starts writes to the user's."""

@@ -56,7 +56,7 @@ def is_grey(color: np.ndarray) -> bool:
 def is_bilevel(color: np.ndarray) -> bool:
     """Whether the image is a black-and-white scan."""
     values = _thinned(color)
-    return is_grey(color) and ((values < 16) | (values > 239)).mean() > 0.9
+    return is_grey(color) and float(np.mean((values < 16) | (values > 239))) > 0.9
 
 
 def as_golden(color: np.ndarray, grey: bool, bilevel: bool) -> np.ndarray:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass, field, replace
-from enum import Enum
+from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -12,18 +12,13 @@ if TYPE_CHECKING:
 Box = tuple[float, float, float, float]
 
 
-class _Text(str, Enum):
-    def __str__(self) -> str:
-        return str(self.value)
-
-
-class Verdict(_Text):
+class Verdict(StrEnum):
     PASS = "pass"
     FAIL = "fail"
     ERROR = "error"
 
 
-class Reason(_Text):
+class Reason(StrEnum):
     """Why a board did not pass."""
 
     NONE = ""

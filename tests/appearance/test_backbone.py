@@ -69,6 +69,7 @@ def test_threads_may_share_it(backbone, rng):
         assert np.array_equal(list(pool.map(backbone, images)), [backbone(image) for image in images])
 
 
+@pytest.mark.slow
 def test_downloads_once_says_so_and_sends_nothing_else(hub, tmp_path):
     endpoint, requests = hub
     first = load_in_new_process(tmp_path, HF_ENDPOINT=endpoint, HF_TOKEN="hf_example")

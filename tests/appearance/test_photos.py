@@ -13,6 +13,8 @@ from pcb_inspection.teaching import teach_more
 
 TAUGHT = 15
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def photos(data_folder):

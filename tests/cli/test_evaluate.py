@@ -5,6 +5,7 @@ import pytest
 from .running import json_lines, run
 
 
+@pytest.mark.slow
 def test_the_simulator_is_scored_and_reported(tmp_path):
     result = run("evaluate", "simulator", "--camera", "small", "--limit", 5, "--condition", "darkened", "-o", tmp_path)
     assert result.exit_code == 0

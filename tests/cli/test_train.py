@@ -19,6 +19,8 @@ from .running import json_lines, run
 TINY = ("--batch", 2, "--workers", 0, "--device", "cpu", "--json")
 PLAIN = ("simulator", "--variant", "plain", "--window", 64, *TINY)
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def boards(tmp_path_factory):
@@ -38,7 +40,12 @@ def test_a_fine_tuned_model_serves_a_recipe(boards, tmp_path):
         run("train", boards, "-o", out, "--base", "assembled", "--steps", 2, "--learning-rate", 1e-5, *TINY)
     )
     assert (summary["base"], summary["steps"]) == ("assembled", 2)
-    assert sorted(file.name for file in out.iterdir()) == ["model.json", "training.json", "weights.safetensors"]
+    assert sorted(file.name for file in out.iterdir()) == [
+        "model.json",
+        "openvino.zip",
+        "training.json",
+        "weights.safetensors",
+    ]
     recipe = teach([read_capture(*sorted((boards / "golden").iterdir()))], "assembled", 0.04, model=str(out))
     result = Inspector(recipe, device="torch").inspect(read_capture(*sorted((boards / "images").iterdir())[:2]))
     assert {defect.label for defect in result.defects} & set(load_spec(out).labels)

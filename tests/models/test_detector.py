@@ -15,7 +15,12 @@ from safetensors.numpy import load_file, save_file
 from pcb_inspection.errors import InputError
 from pcb_inspection.geometry import intersections, sizes
 from pcb_inspection.models import SHIPPED_MODELS, WindowPairs, load_detector, load_spec
-from pcb_inspection.models.spec import SPEC_FILE, WEIGHTS_FILE, model_folder
+from pcb_inspection.models.graphs import read_graph
+from pcb_inspection.models.networks.network import Enhancer
+from pcb_inspection.models.runtimes.eager import EagerRuntime
+from pcb_inspection.models.spec import GRAPHS_FILE, SPEC_FILE, WEIGHTS_FILE, model_folder
+from pcb_inspection.models.weights import load_network
+from pcb_inspection.simulation import training_window
 
 NO_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
@@ -25,7 +30,7 @@ import sys
 import numpy as np
 from pcb_inspection.models import WindowPairs, load_detector
 assert not {"torch", "openvino", "ultralytics"} & set(sys.modules)
-detector = load_detector("bare-bilevel", "cpu")
+detector = load_detector(sys.argv[1], "cpu")
 golden = np.full((1, 128, 128, 1), 255, np.uint8)
 board = golden.copy()
 board[0, 60:70, 50:62] = 0
@@ -108,6 +113,28 @@ def test_enhance_gives_an_image_and_a_gate(pairs):
     assert (image.dtype, image.shape, gate.shape) == (np.uint8, few.color.shape, few.height_mm.shape)
     assert 0 <= gate.min() < gate.max() <= 1
     assert (image != few.color).any()
+    spec = load_spec("assembled")
+    with torch.no_grad():
+        maps = Enhancer(load_network(model_folder("assembled"), spec))(*map(torch.tensor, few.inputs_for(spec))).numpy()
+    assert np.abs(image - 255 * maps[..., :3]).max() < 0.6
+    assert np.abs(gate - maps[..., 3]).max() < 0.001
+
+
+@pytest.mark.parametrize("name", SHIPPED_MODELS)
+def test_shipped_graphs_are_those_of_the_weights_and_of_the_code(name):
+    """After a change to either, run `pcb-inspect export` on the shipped models."""
+    import openvino  # after our models, which switch its telemetry off
+
+    folder, spec = model_folder(name), load_spec(name)
+    shipped = (folder / GRAPHS_FILE).read_bytes()
+    window = training_window(np.random.default_rng(3), spec.window_px)
+    pairs = WindowPairs(window.color[None], window.golden[None], window.height_mm[None], window.golden_height_mm[None])
+    inputs = pairs.inputs_for(spec)
+    graph = openvino.compile_model(read_graph(folder, spec, "detect"), "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+    ours, reference = graph(inputs)[0], EagerRuntime(folder, spec)(inputs)
+    assert (folder / GRAPHS_FILE).read_bytes() == shipped
+    np.testing.assert_allclose(ours[..., 4:], reference[..., 4:], atol=0.001)
+    np.testing.assert_allclose(ours[..., :4], reference[..., :4], atol=0.05)
 
 
 def test_windows_of_the_wrong_size_or_type_are_refused(pairs):
@@ -125,7 +152,8 @@ def test_a_model_loads_once_and_its_id_follows_its_content(model):
     assert load_detector(model, "torch").id != detector.id
 
 
-def test_a_new_user_needs_no_network_and_no_torch_in_the_inspector(tmp_path):
+@pytest.mark.slow
+def test_a_new_user_needs_no_network_and_no_torch_in_the_inspector(model, tmp_path):
     """Both libraries behave under pytest and in CI, so this runs with a bare environment and an empty home."""
     (tmp_path / "sitecustomize.py").write_text(SOCKET_SPY)
     log = tmp_path / "sockets.log"
@@ -133,16 +161,17 @@ def test_a_new_user_needs_no_network_and_no_torch_in_the_inspector(tmp_path):
     environment = {"HOME": str(tmp_path), "PATH": os.environ["PATH"], "PYTHONPATH": path, "SOCKET_LOG": str(log)}
 
     def run():
-        done = subprocess.run([sys.executable, "-c", USER_SCRIPT], env=environment, capture_output=True, text=True)
+        done = subprocess.run(
+            [sys.executable, "-c", USER_SCRIPT, model], env=environment, capture_output=True, text=True
+        )
         assert (done.stdout, done.stderr) == ("['spurious_copper'] False\n", "")
         return log.read_text().splitlines()
 
-    cold = run()
-    assert set(cold) == {"watching"}
-    (converted,) = tmp_path.glob(".cache/pcb_inspection/*/model.bin")
-    written = converted.stat().st_mtime_ns
+    (model / GRAPHS_FILE).unlink()  # as in a model of release 0.1, so that torch runs too
     assert set(run()) == {"watching"}
-    assert converted.stat().st_mtime_ns == written
+    written = (model / GRAPHS_FILE).stat().st_mtime_ns
+    assert set(run()) == {"watching"}
+    assert (model / GRAPHS_FILE).stat().st_mtime_ns == written
 
 
 def change_spec(**values):
@@ -185,9 +214,10 @@ def test_a_damaged_model_is_an_input_error(model, damage, message):
         load_detector(model, "torch")
 
 
-def test_the_converter_passes_on_why_a_model_is_bad(model):
-    truncate(model)
-    with pytest.raises(InputError, match="is damaged"):
+@pytest.mark.slow
+def test_the_exporter_passes_on_why_a_model_is_bad(model):
+    diverge(model)
+    with pytest.raises(InputError, match="not finite"):
         load_detector(model, "cpu")
 
 

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
@@ -13,6 +14,8 @@ from pcb_inspection.store.records import Records
 from ..cell.inspecting import inspected
 from ..cli.running import run
 from .conftest import until
+
+pytestmark = pytest.mark.slow
 
 
 def test_stations_lose_and_double_nothing_when_the_server_is_killed(postgres, sim, recipe_folder, tmp_path):

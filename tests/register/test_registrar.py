@@ -47,6 +47,7 @@ def test_parts_that_sit_off_their_place_do_not_pull_the_fit(sim, golden, seed):
 
 
 @pytest.mark.parametrize("design", [40, 42])
+@pytest.mark.slow
 def test_without_depth_to_tell_parts_from_board_a_fine_camera_still_fits_the_board(design):
     simulator = Simulator(design, CAMERAS["medium"])
     first, *others = map(simulator.board, range(4))

@@ -15,6 +15,8 @@ from .conftest import HOSTILE, dotted
 expect = pytest.importorskip("playwright.sync_api").expect
 expect.set_options(timeout=60_000)
 
+pytestmark = pytest.mark.slow
+
 
 def press(page, *keys):
     page.wait_for_load_state()

@@ -35,6 +35,7 @@ def corners_px(simulator, board):
 
 
 @pytest.mark.parametrize("name", CAMERAS)
+@pytest.mark.slow
 def test_each_camera_gives_a_marked_capture_of_its_size(name):
     camera = CAMERAS[name]
     board = Simulator(0, camera).board(0)

@@ -88,6 +88,7 @@ def test_the_recipe_picks_the_model_that_suits_it(good_captures):
     assert models == ["bare-color", "bare-color", "bare-bilevel", "bare-bilevel"]
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_number_of_boards(good_captures):
     def peak_bytes(count):
         tracemalloc.start()

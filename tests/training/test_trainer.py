@@ -57,6 +57,7 @@ def test_the_loss_equals_ultralytics_own():
 
 
 @pytest.mark.parametrize("choices", [{}, {"optimizer": "sgd", "learning_rate": 0.02}])
+@pytest.mark.slow
 def test_the_loss_falls(choices):
     trainer, batch = small_run(**choices)
     losses = [trainer.step(batch, 0.1).item() for _ in range(30)]

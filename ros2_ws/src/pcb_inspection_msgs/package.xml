@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>pcb_inspection_msgs</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Messages, services and actions of pcb_inspection</description>
   <maintainer email="maintainers@users.noreply.pcbinspection.example">Pcbinspection maintainers</maintainer>
   <license>AGPL-3.0-only</license>

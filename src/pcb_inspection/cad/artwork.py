@@ -160,8 +160,7 @@ def _side_and_role(name: str, text: str) -> tuple[str, str] | None:
 
 def _parse(kind: Any, name: str, text: str) -> list[Any]:
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about each tool's quirks
+        with warnings.catch_warnings(action="ignore"):  # about each tool's quirks
             return list(kind.from_string(text, filename=name).objects)
     except Exception as error:  # gerbonara raises many kinds
         raise InputError(f"{name} cannot be read: {error}") from error

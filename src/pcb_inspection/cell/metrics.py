@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..errors import InputError
+from ..extras import require_extra
 from ..result import Verdict
 from ..store.record import Record
 from .recorder import Recorder
@@ -14,10 +15,9 @@ class Metrics:
     """Serves /metrics from a thread of its own. Raises InputError."""
 
     def __init__(self, recorder: Recorder, host: str, port: int) -> None:
-        try:
-            import prometheus_client as prometheus
-        except ImportError as error:
-            raise InputError("metrics need their library: pip install 'pcb_inspection[metrics]'") from error
+        require_extra("metrics", "serving metrics")
+        import prometheus_client as prometheus
+
         registry = prometheus.CollectorRegistry()
         prometheus.ProcessCollector(registry=registry)
         own: dict[str, Any] = {"namespace": "pcb_inspection", "registry": registry}

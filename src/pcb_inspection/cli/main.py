@@ -8,8 +8,8 @@ import click
 
 from ..errors import InputError
 
-COMMANDS: tuple[str, ...] = ("line", "teach", "inspect", "simulate", "train", "evaluate", "calibrate", "placements")
-COMMANDS += ("review", "report", "reinspect", "backup", "restore")
+COMMANDS: tuple[str, ...] = ("line", "teach", "inspect", "simulate", "train", "export", "evaluate", "calibrate")
+COMMANDS += ("placements", "review", "report", "reinspect", "backup", "restore")
 
 # Python and click would exit with 1 for both, which to `inspect` means that a board was seen and failed.
 _CRASHED, _INTERRUPTED = 3, 130

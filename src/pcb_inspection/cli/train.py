@@ -61,6 +61,10 @@ def command(
     DATA is a data set's folder, or the word `simulator`. Several are mixed in equal parts. After a kill, the same
     command goes on from the last checkpoint.
     """
+    from ..extras import require_extra
+
+    require_extra("train", "training")
+
     from ..training.settings import make_settings
 
     reading = {name: choices.pop(name) for name in READING_OPTIONS}

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..capture import MAX_PIXELS
 from ..errors import CaptureError
+from ..extras import needs_extra
 from ..result import Reason
 from .images import reading
 
@@ -47,7 +48,7 @@ def _read_with_open3d(path: Path, kind: str) -> np.ndarray:
     except ImportError as error:
         raise CaptureError(
             Reason.BAD_DEPTH,
-            f"point clouds need Open3D: pip install open3d-cpu, and on Debian apt install libusb-1.0-0 ({error})",
+            f"reading a point cloud {needs_extra('clouds')}, and on Debian apt install libusb-1.0-0 ({error})",
         ) from error
     with open3d.utility.VerbosityContextManager(open3d.utility.VerbosityLevel.Error):  # it warns on standard output
         return np.array(open3d.io.read_point_cloud(path, format=kind).points, np.float32)

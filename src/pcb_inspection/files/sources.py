@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from itertools import chain, groupby
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from ..cameras.settings import DEFAULTS, CameraSettings
 from ..capture import Capture
@@ -20,9 +20,6 @@ from .topics import Topics
 
 # Decoding a frame takes several times as long as inspecting it, but each reader holds one in memory.
 _READERS = min(3, os.cpu_count() or 1)
-
-Item = TypeVar("Item")
-Loaded = TypeVar("Loaded")
 
 
 class Source(Protocol):
@@ -84,7 +81,9 @@ def by_board(sources: Iterable[Source], most_views: int) -> Iterator[tuple[str, 
     return ((name, list(views)) for name, views in groupby(sources, board_name))
 
 
-def read_ahead(items: Iterable[Item], read: Callable[[Item], Loaded]) -> Iterator[tuple[Item, Future[Loaded]]]:
+def read_ahead[Item, Loaded](
+    items: Iterable[Item], read: Callable[[Item], Loaded]
+) -> Iterator[tuple[Item, Future[Loaded]]]:
     """Each item with the future of `read(item)`. The next few are read on threads while the caller uses this one."""
     # No `with`: an abandoned generator is closed by the garbage collector, perhaps on one of these very threads, and
     # waiting for them there never ends. They stop by themselves once the executors are let go.

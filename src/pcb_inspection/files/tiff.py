@@ -13,7 +13,6 @@ from ..errors import CaptureError
 from ..result import Reason
 
 _JPEG_COLOR = (PHOTOMETRIC.YCBCR, COMPRESSION.JPEG)  # which decodes to RGB
-_FAX = (COMPRESSION.CCITTRLE, COMPRESSION.CCITT_T4, COMPRESSION.CCITT_T6)
 _STRIP_ROWS = 32
 
 
@@ -45,13 +44,6 @@ def decode(file: BinaryIO) -> tuple[np.ndarray, int]:
         page = _first_page(tiff)
         if max(np.add(page.dataoffsets, page.databytecounts)) > tiff.filehandle.size:
             raise ValueError("its pixels run past its end")
-        if page.compression in _FAX and len(tiff.pages) == 1:
-            # The tifffile of Python 3.10 lacks these codecs. OpenCV applies the orientation itself.
-            file.seek(0)
-            scan = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_GRAYSCALE)
-            if scan is None:
-                raise ValueError("its pixels do not decode")
-            return scan, 1
         return _as_grey_or_bgr(_channels_last(tiff.series[0]), page), _orientation(page)
 
 

@@ -32,8 +32,7 @@ class Sizes:
 
     @staticmethod
     def mean(boards: Sequence["Sizes"]) -> "Sizes":
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", RuntimeWarning)  # what no board showed stays NaN
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # what no board showed stays NaN
             return Sizes(*(np.nanmean([vars(each)[field.name] for each in boards], axis=0) for field in fields(Sizes)))
 
     def __sub__(self, other: "Sizes") -> "Sizes":

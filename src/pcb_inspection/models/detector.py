@@ -4,17 +4,15 @@ import ctypes
 import threading
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from ..errors import InputError
+from ..extras import has_extra, require_extra
 from .boxes import suppress
-from .spec import ModelSpec, content_hash, load_spec, model_folder
+from .spec import GraphName, ModelSpec, content_hash, load_spec, model_folder
 from .windows import WindowPairs
-
-if TYPE_CHECKING:
-    from .runtimes.eager import EagerRuntime
 
 DEVICES = "auto, cpu, cuda, cuda:N or torch"
 
@@ -26,7 +24,7 @@ class Runtime(Protocol):
     name: str
 
     def __call__(self, inputs: list[np.ndarray]) -> np.ndarray:
-        """`WindowPairs.inputs_for` to float32 (N, anchors, 4 + labels). One call at a time."""
+        """`WindowPairs.inputs_for` to float32 outputs, one for each window. One call at a time."""
 
 
 class Detector:
@@ -51,17 +49,15 @@ class Detector:
         return suppress(predictions, min_score)
 
     def enhance(self, pairs: WindowPairs) -> tuple[np.ndarray, np.ndarray]:
-        """RefDiffNet's enhanced colour, uint8 (N, S, S, C), and its gate, float32 (N, S, S) in [0, 1].
-
-        For looking at, not for the line: the first call loads torch.
-        """
-        return self._eager.enhance(pairs.inputs_for(self.spec))
+        """RefDiffNet's enhanced colour, uint8 (N, S, S, C), and its gate, float32 (N, S, S) in [0, 1]. On the CPU."""
+        inputs = pairs.inputs_for(self.spec)
+        with self._running:
+            maps = self._enhancer(inputs)
+        return np.rint(255 * maps[..., :-1]).astype(np.uint8), maps[..., -1]
 
     @cached_property
-    def _eager(self) -> "EagerRuntime":
-        from .runtimes.eager import EagerRuntime
-
-        return EagerRuntime(self._folder, self.spec)
+    def _enhancer(self) -> Runtime:
+        return _on_cpu(self._folder, self.spec, "enhance")
 
 
 def load_detector(model: str | Path, device: str = "auto") -> Detector:
@@ -75,7 +71,7 @@ def load_detector(model: str | Path, device: str = "auto") -> Detector:
         if device == "auto":
             device = "cuda" if cuda_is_usable() else "cpu"
         if (digest, device) not in _detectors:
-            _detectors[digest, device] = Detector(folder, spec, digest, _start_runtime(folder, spec, digest, device))
+            _detectors[digest, device] = Detector(folder, spec, digest, _start_runtime(folder, spec, device))
         return _detectors[digest, device]
 
 
@@ -83,7 +79,7 @@ def load_detector(model: str | Path, device: str = "auto") -> Detector:
 def cuda_is_usable() -> bool:
     """Asks the driver first, because importing torch takes seconds and hundreds of megabytes."""
     try:
-        if ctypes.CDLL("libcuda.so.1").cuInit(0) != 0:
+        if not has_extra("gpu") or ctypes.CDLL("libcuda.so.1").cuInit(0) != 0:
             return False
     except OSError:
         return False
@@ -92,20 +88,27 @@ def cuda_is_usable() -> bool:
     return torch.cuda.is_available()
 
 
-def _start_runtime(folder: Path, spec: ModelSpec, digest: str, device: str) -> Runtime:
+def _start_runtime(folder: Path, spec: ModelSpec, device: str) -> Runtime:
     kind, _, index = device.partition(":")
     if device == "cpu":
-        from .runtimes.cpu import CpuRuntime
-
-        return CpuRuntime(folder, digest)
+        return _on_cpu(folder, spec, "detect")
     if device == "torch":
+        require_extra("train", "device torch")
         from .runtimes.eager import EagerRuntime
 
         return EagerRuntime(folder, spec)
     if device == "cuda" or (kind == "cuda" and index.isdecimal()):
+        require_extra("gpu", f"device {device}")
         if not cuda_is_usable():
             raise InputError(f"device {device}: torch finds no CUDA GPU here. Use auto or cpu")
         from .runtimes.cuda import CudaRuntime
 
         return CudaRuntime(folder, spec, int(index or 0))
     raise InputError(f"device {device!r} is unknown. Use {DEVICES}")
+
+
+def _on_cpu(folder: Path, spec: ModelSpec, graph: GraphName) -> Runtime:
+    from .graphs import read_graph
+    from .runtimes.cpu import CpuRuntime
+
+    return CpuRuntime(read_graph(folder, spec, graph), exact=graph == "enhance")  # bfloat16 would band a picture

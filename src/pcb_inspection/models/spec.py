@@ -11,7 +11,9 @@ from ..errors import InputError
 SHIPPED_MODELS = ("assembled", "bare-bilevel", "bare-color")
 SPEC_FILE = "model.json"
 WEIGHTS_FILE = "weights.safetensors"
+GRAPHS_FILE = "openvino.zip"
 
+type GraphName = Literal["detect", "enhance"]
 Cue = Literal["haar", "signed", "morphology"]
 ALL_CUES: tuple[Cue, ...] = get_args(Cue)
 

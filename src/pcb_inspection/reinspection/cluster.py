@@ -10,10 +10,11 @@ import cv2
 
 from ..capture import Capture
 from ..errors import InputError
+from ..extras import require_extra
 from ..inspector import Inspector
 from ..recipe import Recipe
 from ..result import Result
-from .running import SourceT, results_for
+from .running import results_for
 
 _IN_FLIGHT = 2  # boards for each of the cluster's cores
 _MOST_IN_FLIGHT_BYTES = 4 * 10**9
@@ -22,16 +23,15 @@ _RETRIES = 5  # of a board whose worker was lost
 _inspectors: dict[Any, list[Inspector]] = {}  # in a worker
 
 
-def on_cluster(
+def on_cluster[SourceT](
     recipes: Sequence[Recipe], boards: Iterable[tuple[SourceT, Capture | Result]], device: str, address: str
 ) -> Iterator[tuple[SourceT, list[Result]]]:
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    try:
-        import ray
+    require_extra("ray", "a cluster")
+    import ray
 
+    try:
         ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
-    except ImportError as error:
-        raise InputError("a cluster needs Ray: pip install 'pcb_inspection[ray]'") from error
     except (ConnectionError, ValueError, ray.exceptions.RayError) as error:
         raise InputError(f"the Ray cluster at {address} cannot be joined: {error}") from error
     task = ray.remote(num_cpus=1, max_retries=_RETRIES)(_inspect)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
-from typing import TypeVar
 
 from ..capture import Capture
 from ..errors import CaptureError
@@ -12,10 +11,8 @@ from ..inspector import Inspector
 from ..recipe import Recipe
 from ..result import Result, Verdict
 
-SourceT = TypeVar("SourceT", bound=Source)
 
-
-def reinspect(
+def reinspect[SourceT: Source](
     recipes: Sequence[Recipe], sources: Iterable[SourceT], device: str = "auto", ray_address: str | None = None
 ) -> Iterator[tuple[SourceT, list[Result]]]:
     """Each board with its result by each recipe. Raises InputError."""

@@ -1,6 +1,6 @@
 """What the page can change. Each takes JSON, and answers with a message or with where to go."""
 
-from typing import Literal, TypeVar
+from typing import Literal
 
 from flask import Blueprint, abort, g, request, url_for
 from pydantic import Field, ValidationError
@@ -17,8 +17,6 @@ from .desk import Job, desk
 from .exporting import export_dataset
 from .listing import reviewed
 from .pages import labels_for
-
-BodyT = TypeVar("BodyT", bound=Strict)
 
 routes = Blueprint("actions", __name__)
 
@@ -110,7 +108,7 @@ def reset() -> dict:
     return {"message": desk().order(body.station, "reset", body.board, g.who, body.token)}
 
 
-def _body(kind: type[BodyT]) -> BodyT:
+def _body[BodyT: Strict](kind: type[BodyT]) -> BodyT:
     try:
         return kind.model_validate(request.get_json())
     except ValidationError as error:

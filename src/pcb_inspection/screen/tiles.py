@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from itertools import pairwise
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -14,8 +13,6 @@ from ..light import SATURATED
 from ..pyramid import full_from_level
 from ..threads import pool
 from .envelope import Sensor
-
-T = TypeVar("T")
 
 MAX_TILE_PX = 700
 MAX_GAIN_STEP = 0.04  # across a tile, which has one gain
@@ -39,7 +36,7 @@ class Tiles:
     def pixels(self, box: IntBox) -> np.ndarray:
         return self._pixels(box, self._gains(np.array([box]))[0])
 
-    def map(self, work: Callable[[np.ndarray, IntBox, np.ndarray | None], T]) -> list[T]:
+    def map[T](self, work: Callable[[np.ndarray, IntBox, np.ndarray | None], T]) -> list[T]:
         """Call `work(pixels, box, seen)` on every tile, on all cores.
 
         `seen` masks the pixels that the capture shows; it is None when it shows them all.

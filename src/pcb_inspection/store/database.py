@@ -9,6 +9,7 @@ import sqlalchemy as sql
 from sqlalchemy.dialects import postgresql, sqlite
 
 from ..errors import InputError
+from ..extras import require_extra
 from .tables import VERSION
 
 DATABASE_FILE = "records.db"
@@ -42,6 +43,7 @@ def open_database(folder: Path) -> sql.Engine:
 
 def shared_engine(url: str) -> sql.Engine:
     """A plant's PostgreSQL, not yet connected to. Raises InputError for a wrong URL or a missing driver."""
+    require_extra("postgres", "a shared database")
     try:
         address = sql.make_url(url)
         if address.get_backend_name() not in ("postgresql", "postgres"):
@@ -52,8 +54,6 @@ def shared_engine(url: str) -> sql.Engine:
         )
     except (sql.exc.ArgumentError, ValueError):  # without the URL, which may hold a password
         raise InputError("database must be a URL such as postgresql://user@host/name") from None
-    except ImportError as error:
-        raise InputError("a shared database needs its driver: pip install 'pcb_inspection[postgres]'") from error
 
 
 def prepare_shared(engine: sql.Engine) -> None:

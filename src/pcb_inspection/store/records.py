@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import batched
 from typing import Any
 
 import sqlalchemy as sql
@@ -48,8 +49,8 @@ class Records:
         return next(iter(self.where(tables.boards.c.id == board_id)), None)
 
     def each(self, board_ids: Sequence[str]) -> Iterator[Record]:
-        for start in range(0, len(board_ids), _PAGE):
-            yield from self.where(tables.boards.c.id.in_(board_ids[start : start + _PAGE]), newest=False)
+        for page in batched(board_ids, _PAGE):
+            yield from self.where(tables.boards.c.id.in_(page), newest=False)
 
     def latest(self, limit: int, **equal: str) -> list[Record]:
         """Newest first. `equal` names columns, such as `station` or `serial`."""

@@ -1,6 +1,6 @@
 """The database's tables. A change here needs a migration, and a new `VERSION`."""
 
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 
 import sqlalchemy as sql
 
@@ -15,10 +15,10 @@ class _Utc(sql.TypeDecorator):
     impl, cache_ok = sql.DateTime, True
 
     def process_bind_param(self, value: datetime | None, dialect: sql.Dialect) -> datetime | None:
-        return value and value.astimezone(timezone.utc).replace(tzinfo=None)
+        return value and value.astimezone(UTC).replace(tzinfo=None)
 
     def process_result_value(self, value: datetime | None, dialect: sql.Dialect) -> datetime | None:
-        return value and value.replace(tzinfo=timezone.utc)
+        return value and value.replace(tzinfo=UTC)
 
 
 # What is searched or counted has a column. `details` has the other fields of the record.

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 
 import sqlalchemy as sql
 
@@ -45,7 +45,7 @@ class Selection:
 
 
 def time_of(quarter: int) -> datetime:
-    return datetime.fromtimestamp(quarter * QUARTER_S, timezone.utc)
+    return datetime.fromtimestamp(quarter * QUARTER_S, UTC)
 
 
 def review_of(record: Record, decisions: Mapping[int, Decision]) -> str:

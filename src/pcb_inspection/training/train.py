@@ -5,6 +5,7 @@ import json
 import math
 from collections.abc import Callable
 from dataclasses import asdict
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -71,7 +72,11 @@ def train(
             fit(trainer, pool, budget, on_progress, lambda: save_checkpoint(checkpoint, trainer, run))
         summary = finish(trainer, curriculum, out, budget.batch * place.processes, {"base": base})
         checkpoint.unlink()
-        return summary
+    if find_spec("openvino"):  # a GPU host may train from the source alone, and leave the export to another machine
+        from ..models.export import export_model
+
+        export_model(out)
+    return summary
 
 
 def finish(trainer: Trainer, curriculum: Curriculum, out: Path, batch: int, notes: dict) -> dict:

@@ -11,7 +11,7 @@ from torchvision.models.detection.backbone_utils import resnet_fpn_backbone
 from ultralytics.cfg import get_cfg
 from ultralytics.nn.tasks import DetectionModel, RTDETRDetectionModel
 
-pytestmark = pytest.mark.usefixtures("seeded_torch")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("seeded_torch")]
 
 SIZE_PX = 64
 BOXES_XYXY = torch.tensor([[8.0, 8, 40, 36], [26, 20, 58, 56]])

@@ -1,14 +1,11 @@
 """Parts of a network that do not depend on each other."""
 
 from collections.abc import Callable, Iterable
-from typing import TypeVar
 
 import torch
 
-Output = TypeVar("Output")
 
-
-def side_by_side(branches: Iterable[Callable[[], Output]]) -> list[Output]:
+def side_by_side[Output](branches: Iterable[Callable[[], Output]]) -> list[Output]:
     """Each branch's result. In a CUDA graph for inference they run at once: one alone would not fill the GPU."""
     if torch.is_grad_enabled() or not torch.cuda.is_initialized() or not torch.cuda.is_current_stream_capturing():
         return [branch() for branch in branches]

@@ -92,3 +92,15 @@ class Predictor(nn.Module):
 
     def forward(self, *windows: Tensor) -> Tensor:
         return self.decode(*self.network(*network_inputs(*windows)))
+
+
+class Enhancer(nn.Module):
+    """From the same arrays to (N, S, S, C + 1) in [0, 1]: the first stream's enhanced image, then its gate."""
+
+    def __init__(self, network: PairNetwork) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, *windows: Tensor) -> Tensor:
+        stream, pair = self.network.pairs_by_stream(network_inputs(*windows))[0]
+        return torch.cat(stream.enhance(*pair), 1).permute(0, 2, 3, 1)

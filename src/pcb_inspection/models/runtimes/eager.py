@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ..networks.network import Predictor, network_inputs
+from ..networks.network import Predictor
 from ..spec import ModelSpec
 from ..weights import load_network
 
@@ -21,17 +21,6 @@ class EagerRuntime:
     @torch.inference_mode()
     def __call__(self, inputs: list[np.ndarray]) -> np.ndarray:
         return torch.cat([self._predictor(*batch) for batch in _batches(inputs)]).numpy()
-
-    @torch.inference_mode()
-    def enhance(self, inputs: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-        """The first stream's enhanced image, uint8 (N, S, S, C), and gate (N, S, S)."""
-        images, gates = [], []
-        for batch in _batches(inputs):
-            stream, pair = self._predictor.network.pairs_by_stream(network_inputs(*batch))[0]
-            image, gate = stream.enhance(*pair)
-            images.append((image * 255).round().byte().permute(0, 2, 3, 1))
-            gates.append(gate[:, 0])
-        return torch.cat(images).contiguous().numpy(), torch.cat(gates).numpy()
 
 
 def _batches(inputs: list[np.ndarray]) -> list[list[torch.Tensor]]:

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ...extras import has_extra, needs_extra
 from ...result import Verdict
 from .counts import NOTHING, Counts, count
 from .gallery import Mistake
@@ -43,7 +44,7 @@ class Evaluation:
 
     @cached_property
     def ultralytics(self) -> AveragePrecision | None:
-        return ultralytics_precision(self.outcomes, self.labels) if self.labels else None
+        return ultralytics_precision(self.outcomes, self.labels) if self.labels and has_extra("train") else None
 
     @property
     def errors(self) -> list[BoardOutcome]:
@@ -131,7 +132,7 @@ class Evaluation:
                 plots.pr_curves(self.coco, self.name).savefig(folder / "pr_curves.png")
 
     def _precision_lines(self) -> list[str]:
-        if not self.coco or not self.ultralytics:
+        if not self.coco:
             return []
         width = max(map(len, [*self.labels, "Ultralytics' metric"]))
         lines = ["", f"{'':{width}}  defects   found   named    AP50  AP50:95"]
@@ -142,6 +143,9 @@ class Evaluation:
             figures = map(_percent, (*shares, self.coco.ap50[label], self.coco.ap50_95[label]))
             lines.append(f"{label:{width}}  {total:7}  " + "  ".join(figures))
         for name, precision in (("mAP, COCO metric", self.coco), ("mAP, Ultralytics'", self.ultralytics)):
+            if precision is None:
+                lines.append(f"{name} {needs_extra('train')}")
+                continue
             best = (
                 ""
                 if precision.best_f1 is None

@@ -1,10 +1,6 @@
-"""Convert a model folder to OpenVINO: `python -m pcb_inspection.models.runtimes.convert FOLDER OUT.xml`.
-
-This runs in a process of its own, so that torch never enters the inspector's.
-"""
+"""Turn a model's torch networks into OpenVINO graphs: `python -m pcb_inspection.models.export FOLDER OUT.zip`."""
 
 import sys
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -15,25 +11,39 @@ from openvino.passes import ConstantFolding, Manager
 from openvino.utils import replace_node
 from torch.nn import functional
 
-from ...errors import InputError
-from ..networks.network import Predictor
-from ..spec import load_spec
-from ..weights import load_network
-from ..windows import WindowPairs
-from . import BAD_MODEL_STATUS
+from ..errors import InputError
+from .atomic import write_atomically
+from .graphs import BAD_MODEL_STATUS, pack_graphs
+from .networks.network import Enhancer, Predictor
+from .spec import GRAPHS_FILE, GraphName, ModelSpec, content_hash, load_spec, model_folder
+from .weights import load_network
+from .windows import WindowPairs
 
 VECTOR_CHANNELS = 16
 
 
-def convert(folder: Path) -> ov.Model:
-    """A model for one window at a time."""
-    spec = load_spec(folder)
+def export_model(model: str | Path, out: Path | None = None) -> Path:
+    """Write its graphs, by default into its own folder. Returns the file. Raises InputError for a bad model."""
+    folder, spec = model_folder(model), load_spec(model)
+    content_hash(folder, spec)
+    network = load_network(folder, spec).fuse()
+    graphs: dict[GraphName, ov.Model] = {
+        "detect": _graph(Predictor(network), spec),
+        "enhance": _graph(Enhancer(network), spec),
+    }
+    out = out or folder / GRAPHS_FILE
+    try:
+        write_atomically(out, pack_graphs(graphs, spec))
+    except OSError as error:
+        raise InputError(f"{out} cannot be written: {error.strerror}") from error
+    return out
+
+
+def _graph(module: torch.nn.Module, spec: ModelSpec) -> ov.Model:
+    """For one window at a time."""
     blank = np.zeros((1, spec.window_px, spec.window_px, 3), np.uint8)
     inputs = tuple(torch.tensor(array) for array in WindowPairs(blank, blank).inputs_for(spec))
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # the tracer's remarks on fixed shapes, which is what we ask for
-        predictor = Predictor(load_network(folder, spec).fuse()).eval()
-        model = ov.convert_model(predictor, example_input=inputs, input=[array.shape for array in inputs])
+    model = ov.convert_model(torch.export.export(module.eval(), inputs), input=[array.shape for array in inputs])
     passes = Manager()
     passes.register_pass(ConstantFolding())
     passes.run_passes(model)
@@ -85,7 +95,7 @@ def _faster_form(node: ov.Node) -> ov.Node | None:
 
 if __name__ == "__main__":
     try:
-        ov.save_model(convert(Path(sys.argv[1])), sys.argv[2], compress_to_fp16=False)
+        export_model(Path(sys.argv[1]), Path(sys.argv[2]))
     except InputError as error:
         print(error)
         sys.exit(BAD_MODEL_STATUS)
