@@ -80,13 +80,13 @@ class Process:
 
 
 class Client:
-    def __init__(self, namespace, name="client"):
+    def __init__(self, namespace, name="client", listening=True):
         self.namespace = namespace
         self.line = _lines.get(namespace)
         self.node = rclpy.create_node(name, namespace=namespace)
         self.executor = SingleThreadedExecutor()
         self.executor.add_node(self.node)
-        self.results = self.listen(InspectionResult, "result")
+        self.results = self.listen(InspectionResult, "result") if listening else []
         self._diagnostics = []
         self.node.create_subscription(DiagnosticArray, "/diagnostics", self._diagnostics.append, 100)
         self._publishers = {}

@@ -82,8 +82,8 @@ def start_line(tmp_path):
 def connect():
     clients = []
 
-    def new_client(namespace, name="client"):
-        clients.append(Client(namespace, name))
+    def new_client(*arguments, **options):
+        clients.append(Client(*arguments, **options))
         return clients[-1]
 
     yield new_client

@@ -9,7 +9,7 @@ from pathlib import Path
 import cv2
 import psutil
 import pytest
-from pcb_inspection_msgs.msg import InspectionResult
+from pcb_inspection_msgs.msg import Defect, InspectionResult
 from rosbags.rosbag2 import Writer
 from rosbags.typesys import Stores, get_typestore
 from sensor_msgs.msg import Image
@@ -17,6 +17,7 @@ from std_srvs.srv import Trigger
 
 from pcb_inspection import Capture
 from pcb_inspection.files import write_capture
+from pcb_inspection.ros.qos import KEPT_RESULTS
 from pcb_inspection.training.datasets import read_dataset
 from pcb_inspection.training.evaluation import evaluate
 
@@ -156,3 +157,13 @@ def test_real_boards_score_the_same_over_topics_as_in_python(deeppcb_sample, tmp
     assert f"false calls: {counts.false_calls} " in replay.output
     assert counts.named >= 0.96 * counts.defects
     assert counts.false_calls <= 0.04 * counts.defects
+
+
+def test_ctrl_c_amid_a_flood_of_messages_ends_a_node_cleanly(start_line, connect):
+    """The signal then mostly finds it in the middle of taking one."""
+    line = start_line("--nodes", "console")
+    client = connect(line.namespace, listening=False)
+    results = client.publisher(InspectionResult, "result", KEPT_RESULTS)
+    for _ in range(300):
+        results.publish(InspectionResult(defects=[Defect()] * 200))
+    assert_ends_cleanly_on_ctrl_c(line)

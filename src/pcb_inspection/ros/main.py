@@ -54,7 +54,11 @@ def _spin(name: str) -> None:
         node = import_module(f"{__package__}.{name}_node").create(NAMESPACE)
         executor = SingleThreadedExecutor()
         executor.add_node(node)
-        while True:
+        # From here a signal only asks. An exception would break into a callback, or into rclpy's C code, which crashes.
+        stop_requests: list[int] = []
+        for number in _STOP_SIGNALS:
+            signal.signal(number, lambda number, _: stop_requests.append(number))
+        while not stop_requests:
             executor.spin_once(timeout_sec=0.2)  # Python handles signals only between waits
     finally:
         _ignore_stop_signals()
