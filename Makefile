@@ -1,5 +1,5 @@
 # make demo    set up .venv, and run a dozen simulated boards through the line
-# make test    add what the tests need, then run the linter, the type checker and the tests
+# make test    add what the tests need, then run the linters, the type checker and the tests
 # make quick   the same without the slow tests
 # make lock    move scripts/requirements/lock.txt to the latest releases; needs uv
 
@@ -21,15 +21,16 @@ demo: setup
 	$(BIN)/pcb-inspect line --boards 12 --pictures output/demo --records output/demo/records
 	@echo "To review these boards in a browser: $(BIN)/pcb-inspect review --records output/demo/records"
 
-quick: TESTS += -m 'not slow'
+quick: CHOICE := -m 'not slow'
 
 # A sourced ROS 2 does not search .venv for the interfaces' libraries, and its launch plug-ins refuse a current pytest.
 test quick: setup $(DONE)-tests
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
 	LD_LIBRARY_PATH="$${LD_LIBRARY_PATH:+$$LD_LIBRARY_PATH:}$(abspath $(VENV))/lib" \
-		$(BIN)/pytest -p no:launch_testing -p no:launch_ros --numprocesses 2 --dist loadgroup $(TESTS)
+		$(BIN)/pytest -p no:launch_testing -p no:launch_ros --numprocesses 2 --dist loadgroup $(CHOICE) $(TESTS)
 
 lock:
 	uv pip compile setup.py $(addprefix $(REQUIREMENTS)/,colcon.txt test.txt) --all-extras --universal --upgrade --quiet \

@@ -70,7 +70,7 @@ def write_records(folder, camera, boards):
     records, verdicts = Records(open_database(folder)), []
     for kind in range(KINDS):
         (folder / str(kind)).mkdir()
-        write_kept(capture := simulator.board(kind, kind).capture, folder / str(kind))
+        write_kept([capture := simulator.board(kind, kind).capture], folder / str(kind))
         verdicts.append(Inspector(recipe).inspect(capture).verdict)
     capture_folder(folder, "").mkdir(parents=True)
     for number in range(boards):

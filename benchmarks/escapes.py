@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 
 from pcb_inspection import Inspector, teach
-from pcb_inspection.labels import ASSEMBLED_LABELS
+from pcb_inspection.result import ASSEMBLED_LABELS
 from pcb_inspection.simulation import CAMERAS, HARD_CASES, Simulator
 
 GOOD_PER_DESIGN = 15

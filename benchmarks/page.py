@@ -19,7 +19,7 @@ import numpy as np
 from pcb_inspection import Inspector, teach
 from pcb_inspection.cell.describing import note_of
 from pcb_inspection.cell.evidence import evidence_of
-from pcb_inspection.labels import ASSEMBLED_LABELS
+from pcb_inspection.result import ASSEMBLED_LABELS
 from pcb_inspection.simulation import CAMERAS, Simulator
 from pcb_inspection.store import tables, tallies
 from pcb_inspection.store.database import open_database
@@ -71,7 +71,8 @@ def main(folder, boards):
     def judge():
         """As the line does: inspect, cut the evidence and store."""
         start = time.perf_counter()
-        result, view = inspector.examine(capture)
+        view, board = inspector.view(0).inspect(capture)
+        result = inspector.conclude([view])
         defects = [RecordedDefect(**vars(defect)) for defect in result.defects]
         record = Record(
             verdict="fail",
@@ -81,7 +82,7 @@ def main(folder, boards):
             defects=defects,
             golden_wh=recipe.golden.shape[1::-1],
         )
-        records.add(record, evidence_of(result.defects, recipe.reference, view))
+        records.add(record, evidence_of(result.defects, board))
         return 1000 * (time.perf_counter() - start), record.id
 
     command = [sys.executable, "-m", "pcb_inspection", "review", "--records", folder, "--port", "0"]

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from pcb_inspection.geometry import scaling
+from pcb_inspection.geometry.pyramid import Pyramid, to_grey
 from pcb_inspection.models import WindowPairs, load_spec
 from pcb_inspection.models.spec import model_folder
-from pcb_inspection.pyramid import Pyramid, to_grey
 
 TILE_PX = 640
 TILE_STEP_PX = 512  # 20% overlap

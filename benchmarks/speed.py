@@ -21,7 +21,7 @@ import peers
 
 from pcb_inspection import Inspector, teach
 from pcb_inspection.geometry import map_points
-from pcb_inspection.pyramid import Pyramid
+from pcb_inspection.geometry.pyramid import Pyramid
 from pcb_inspection.register import Registrar
 from pcb_inspection.simulation import CAMERAS, Simulator
 from pcb_inspection.training.datasets import read_dataset, reposed
@@ -98,7 +98,7 @@ def frame(device, with_peers, **_):
 
 def registration(**_):
     simulator, recipe = taught(DESIGNS[0])
-    golden = recipe.reference
+    golden = recipe.view.golden
     registrar = Registrar(golden.pyramid, golden.region, golden.level)
     ways = {
         "ours": lambda image: registrar.register(Pyramid(image)).image_from_golden,

@@ -21,7 +21,7 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if {"_ros", "_namespaces"} & set(item.fixturenames):
             item.add_marker(pytest.mark.xdist_group("nodes"))
-        if {"start_line", "shared_line", "_namespaces"} & set(item.fixturenames):
+        if {"start_line", "shared_line", "connect", "_namespaces"} & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
 
 

@@ -32,6 +32,7 @@ class DrawnBoard:
             for _ in range(14)
         ]
         self.chips, self.ics = [], []
+        self.lead_tints = None  # a random generator, for coloured lamps
         for y in range(160, size_wh[1] - 140, 135):
             for x in range(160, size_wh[0] - 140, 160):
                 cx, cy = (int(v) for v in np.add((x, y), rng.integers(-14, 15, 2)))
@@ -75,7 +76,8 @@ class DrawnBoard:
                 shift = 13 if part is target else 0
                 fill(part.body, part.color, part.height_mm, shift)
                 for lead in part.leads:
-                    fill(lead, METAL, 0.23 if part in self.ics else part.height_mm, shift)
+                    tint = self.lead_tints.integers(-40, 41, 3) if self.lead_tints else 0
+                    fill(lead, np.add(METAL, tint), 0.23 if part in self.ics else part.height_mm, shift)
 
         leads = self.ics[which % len(self.ics)].leads
         box = None

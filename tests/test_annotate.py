@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from pcb_inspection import Defect, Reason, Result, Verdict
 from pcb_inspection.annotate import annotate, heat_picture, label_color
-from pcb_inspection.labels import ANOMALY, ASSEMBLED_LABELS, BARE_LABELS
+from pcb_inspection.result import ANOMALY, ASSEMBLED_LABELS, BARE_LABELS
 
 GREY = 77
 

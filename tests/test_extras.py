@@ -70,6 +70,7 @@ def test_evaluation_lacks_only_ultralytics_metric_and_says_so():
         ("report --database postgresql://localhost/plant -o {tmp}/report", "postgres"),
     ],
 )
+@pytest.mark.slow
 def test_a_command_names_the_extra_that_it_lacks(recipe_folder, tmp_path, command, extra):
     done = run_light(*command.format(tmp=tmp_path, recipe=recipe_folder).split())
     assert done.returncode == 2

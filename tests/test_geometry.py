@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from pcb_inspection.geometry import intersections, map_boxes, map_points, pixel_box, resizing, sample
-from pcb_inspection.pyramid import Pyramid, full_from_level
+from pcb_inspection.geometry.pyramid import Pyramid, full_from_level
 
 
 def centroid_xy(image):

@@ -7,8 +7,8 @@ import pytest
 
 from pcb_inspection import Capture, Inspector, teach
 from pcb_inspection.errors import InputError
-from pcb_inspection.geometry import centers, intersections, sizes
-from pcb_inspection.labels import ASSEMBLED_LABELS
+from pcb_inspection.geometry import as_boxes, centers, intersections, ious, sizes
+from pcb_inspection.result import ASSEMBLED_LABELS
 from pcb_inspection.simulation import CAMERAS, Simulator
 from pcb_inspection.training.datasets import read_dataset
 
@@ -16,9 +16,7 @@ from .drawn import DrawnBoard
 
 
 def iou(first, second):
-    boxes = np.array([first, second], float)
-    shared = intersections(boxes[:1], boxes[1:]).item()
-    return shared / (sizes(boxes).prod(1).sum() - shared)
+    return ious(as_boxes([first]), as_boxes([second])).item()
 
 
 def assert_found_once_each(result, truths):
@@ -97,6 +95,7 @@ def test_a_clear_difference_without_a_name_fails_as_an_anomaly(sim, recipe):
 
 
 @pytest.mark.parametrize(("seed", "belt", "boards"), [(0, True, 1), (1, False, 1), (2, True, 3), (3, False, 3)])
+@pytest.mark.slow
 def test_boards_from_another_generator_are_judged_and_measured(seed, belt, boards):
     board = DrawnBoard(seed, belt=belt)
     inspector = Inspector(teach([board.capture(n)[0] for n in range(boards)], "assembled", board.mm_per_px))
@@ -127,6 +126,7 @@ def test_without_depth_or_scale_colour_is_inspected_and_no_length_is_guessed(sim
 
 
 @pytest.mark.parametrize("label", ["component_missing", "component_shift"])
+@pytest.mark.slow
 def test_in_grey_a_missing_part_and_a_shifted_one_are_not_taken_for_each_other(label):
     def grey(board):
         return Capture(cv2.cvtColor(board.capture.color, cv2.COLOR_BGR2GRAY))
@@ -159,6 +159,7 @@ def test_a_wrong_setting_is_refused_by_name(recipe, settings):
         Inspector(recipe, **settings)
 
 
+@pytest.mark.slow
 def test_real_bare_boards_give_the_same_defects_from_jpeg_as_from_two_levels(deeppcb_sample):
     def defects(golden, color):
         result = Inspector(teach([Capture(golden)], "bare")).inspect(Capture(color))

@@ -83,6 +83,28 @@ def test_it_is_an_error_with_its_own_reason_and_the_next_board_passes(inspector,
     assert inspector.inspect(good).verdict == "pass"
 
 
+def scaled(image, factor, interpolation):
+    turn = cv2.getRotationMatrix2D(np.divide(image.shape[1::-1], 2), 0, factor)
+    return cv2.warpAffine(image, turn, image.shape[1::-1], flags=interpolation, borderMode=cv2.BORDER_REPLICATE)
+
+
+DRIFTS = {
+    "dimmer": lambda c, d: Capture(cv2.convertScaleAbs(c, alpha=0.7), d),
+    "brighter": lambda c, d: Capture(cv2.convertScaleAbs(c, alpha=1.15), d),
+    "warmer": lambda c, d: Capture(cv2.transform(c, np.diag([0.88, 1, 1.08])), d),
+    "uneven": lambda c, d: Capture((c * np.linspace(0.8, 1, c.shape[1])[:, None]).astype(np.uint8), d),
+    "softer": lambda c, d: Capture(cv2.GaussianBlur(c, (0, 0), 0.6), d),
+    "further": lambda c, d: Capture(scaled(c, 0.99, cv2.INTER_CUBIC), scaled(d, 0.99, cv2.INTER_NEAREST) + 0.002),
+    "noisier depth": lambda c, d: Capture(c, d + noise(d, 2e-5)),
+}
+
+
+@pytest.mark.parametrize("drift", DRIFTS.values(), ids=DRIFTS)
+def test_ordinary_drift_passes(inspector, good, drift):
+    result = inspector.inspect(drift(good.color, good.depth_m))
+    assert result.verdict == "pass", result.message
+
+
 @pytest.mark.parametrize("share", [0.05, 0.2, 0.4, 0.6])
 @pytest.mark.parametrize("grey", [10, 120, 235])
 def test_a_covered_board_never_passes(inspector, good, share, grey):

@@ -1,7 +1,6 @@
 """The boards that the run draws from, and the recipes and model that judge them."""
 
 import shutil
-from dataclasses import replace
 
 import numpy as np
 
@@ -18,7 +17,7 @@ def write_stock(folder, seed, camera):
     count = 4 if camera == "paper" else 24
     recipe = teach((simulator.board(1000 + n).capture for n in range(8)), "assembled", simulator.mm_per_px, name="line")
     model = shutil.copytree(model_folder("assembled"), folder / "model")
-    replace(recipe, settings=recipe.settings.model_copy(update={"model": str(model)})).save(folder / "recipe")
+    recipe.with_model(model).save(folder / "recipe")
     captures = [simulator.board(number, KINDS[number % len(KINDS)]).capture for number in range(count)]
     np.savez(folder / "stock.npz", color=[c.color for c in captures], depth_m=[c.depth_m for c in captures])
     return [bool(KINDS[number % len(KINDS)]) for number in range(count)]

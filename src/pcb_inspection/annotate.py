@@ -13,8 +13,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from .geometry import centers, crop, grow, intersections, pixel_box, resizing, sample, sizes
-from .labels import ANOMALY, ASSEMBLED_LABELS, BARE_LABELS
-from .result import Defect, Result, Verdict
+from .result import ANOMALY, ASSEMBLED_LABELS, BARE_LABELS, Defect, Result, Verdict
 
 Color = tuple[int, int, int]
 

@@ -24,6 +24,10 @@ class Capture:
     depth_m: np.ndarray | None = None
     simulated: bool = False
 
+    @property
+    def nbytes(self) -> int:
+        return self.color.nbytes + (0 if self.depth_m is None else self.depth_m.nbytes)
+
 
 def check_size(width: int, height: int) -> None:
     """Refuse an image beyond the limits. Readers call this on the header, before they decode."""

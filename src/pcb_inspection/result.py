@@ -4,12 +4,23 @@ from __future__ import annotations
 
 from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
     import numpy as np
 
 Box = tuple[float, float, float, float]
+Kind = Literal["bare", "assembled"]
+
+BARE_LABELS = ("open", "short", "mouse_bite", "spur", "spurious_copper", "pin_hole", "missing_hole")
+ASSEMBLED_LABELS = ("component_missing", "component_shift", "lifted_pin", "solder_bridging", "dirt")
+SHIFT = "component_shift"
+DIRT = "dirt"
+ANOMALY = "anomaly"
+MISSING = "component_missing"
+LIFTED = "lifted_pin"
+BRIDGE = "solder_bridging"
+WARP = "warp"
 
 
 class Verdict(StrEnum):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pcb_inspection.appearance.bank import Bank
+from pcb_inspection.checks.surface.appearance.bank import Bank
 
 
 @pytest.mark.parametrize(("rows", "columns", "boards"), [(1, 1, 1), (1, 5, 2), (4, 1, 3), (6, 7, 5)])

@@ -8,8 +8,11 @@ import pytest
 from pcb_inspection import Capture, Inspector, Recipe, teach
 from pcb_inspection.errors import InputError
 from pcb_inspection.files import read_capture
+from pcb_inspection.geometry import crop, grow, map_boxes, pixel_box
 from pcb_inspection.models.backbone import FOLDER_VARIABLE, load_backbone
 from pcb_inspection.teaching import teach_more
+
+from ..checks.test_surface import assert_local
 
 TAUGHT = 15
 
@@ -75,6 +78,23 @@ def test_a_rejected_board_can_be_taught_as_good_without_the_backbone(line, photo
     assert line.inspect(rejected).verdict == "fail"
     inspector = Inspector(teach_more(line.recipe, [rejected], variant=True))
     assert [inspector.inspect(capture).verdict for capture in (rejected, other)] == ["pass", "fail"]
+
+
+def test_a_look_that_is_accepted_in_a_box_changes_nothing_outside_it(line, photos):
+    recoloured = photos["good"][TAUGHT].color.copy()
+    golden_from_image = line.inspect(photos["good"][TAUGHT]).golden_from_image
+    box_xyxy = (1100.0, 520.0, 1180.0, 600.0)
+    piece = crop(
+        recoloured,
+        pixel_box(map_boxes(np.linalg.inv(golden_from_image), grow(np.array(box_xyxy), -10)), recoloured.shape),
+    )
+    piece[:] = 255 - piece
+    other = Capture(recoloured)
+    assert line.inspect(other).verdict == "fail"
+    assert_local(line.recipe, photos["defective"][0], other, box_xyxy, 90)
+    accepted = teach_more(line.recipe, [other], variant=box_xyxy)
+    for recipe in (accepted, teach_more(accepted, photos["good"][-1:])):
+        assert Inspector(recipe).inspect(other).verdict == "pass"
 
 
 def test_two_photos_of_each_board_teach_as_well_as_one(photos):

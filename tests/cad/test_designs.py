@@ -3,14 +3,14 @@ import numpy as np
 import pytest
 
 from pcb_inspection import Capture, Inspector, Recipe, teach
-from pcb_inspection.cad.aligning import align
 from pcb_inspection.cad.artwork import framing
 from pcb_inspection.cad.design import Cad
+from pcb_inspection.checks.limits import PRESETS
 from pcb_inspection.errors import InputError
-from pcb_inspection.gauging.limits import PRESETS
 from pcb_inspection.geometry import centers, grow, map_points, translation, turning
 from pcb_inspection.simulation import CAMERAS, Camera, Simulator
 from pcb_inspection.simulation.from_cad import cad_design
+from pcb_inspection.teaching.cad_alignment import align
 from pcb_inspection.teaching.from_cad import teach_from_gerbers
 from pcb_inspection.teaching.golden_board import golden_from
 
@@ -51,15 +51,16 @@ def test_the_cad_is_found_at_any_turn_and_on_either_side(cad, side, turn, scale)
 
 def test_another_design_is_not_found_and_picked_points_are_checked(cad, recipe):
     with pytest.raises(InputError, match="--cad-point"):
-        align(cad, recipe.reference, recipe.mm_per_px)
+        align(cad, recipe.view.golden, recipe.mm_per_px)
     picks = [("R1", (100.5, 500.5)), ("C1", (475.5, 475.5)), ((104.5, -36), (113, 225.5))]
-    layout = align(cad, recipe.reference, recipe.mm_per_px, picks=picks)
+    layout = align(cad, recipe.view.golden, recipe.mm_per_px, picks=picks)
     assert (layout.side, layout.mm_per_px) == ("top", pytest.approx(0.04))
     assert map_points(layout.transform, np.array([112.0, -40])) == pytest.approx((300, 325))
     with pytest.raises(InputError, match="do not agree"):
-        align(cad, recipe.reference, recipe.mm_per_px, picks=[*picks[:2], ("U1", (500, 100))])
+        align(cad, recipe.view.golden, recipe.mm_per_px, picks=[*picks[:2], ("U1", (500, 100))])
 
 
+@pytest.mark.slow
 def test_from_cad_alone_to_a_defect_with_its_designator_and_pin(files, cad, tmp_path):
     design = ["--placements", files[0], "--gerbers", files[1]]
     assert run("simulate", tmp_path, "--camera", "small", "--good", 5, "-n", 1, *design).exit_code == 0
@@ -128,6 +129,6 @@ def test_a_real_design_is_rendered_and_found_again(data_folder, name, pattern):
     mm_per_px = max(design.size.real, design.size.imag) / 900
     size = (1000, round(design.size.imag / mm_per_px) + 100)
     board = Simulator(0, Camera(size, size, mm_per_px), design=design).board(1, rotation_deg=181)
-    layout = align(cad, teach([board.capture]).reference, mm_per_px)
+    layout = align(cad, teach([board.capture]).view.golden, mm_per_px)
     assert (layout.side, miss_mm(cad, "top", board, layout) < 0.15) == ("top", True)
     assert np.mean([len(part.lands) >= 2 for part in layout.parts]) > 0.7

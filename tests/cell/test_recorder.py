@@ -40,7 +40,7 @@ def test_a_record_holds_what_judged_the_board_and_its_own_pixels(boards, recipe,
     crop = cv2.imdecode(np.frombuffer(evidence.color_png, np.uint8), cv2.IMREAD_COLOR)
     assert np.array_equal(crop, boards[1].capture.color[top:bottom, left:right])
     assert read_kept(tmp_path, "line", good.id) is None
-    kept = read_kept(tmp_path, "line", bad.id)
+    (kept,) = read_kept(tmp_path, "line", bad.id)
     assert np.array_equal(kept.color, boards[1].capture.color)
     assert np.allclose(kept.depth_m, boards[1].capture.depth_m, equal_nan=True, atol=1e-7)
 

@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from pcb_inspection.cli.main import main
-from pcb_inspection.labels import ASSEMBLED_LABELS
+from pcb_inspection.result import ASSEMBLED_LABELS
 from pcb_inspection.simulation import CAMERAS, HARD_CASES, STYLES
 from pcb_inspection.training.datasets import read_dataset
 

@@ -121,6 +121,7 @@ def test_enhance_gives_an_image_and_a_gate(pairs):
 
 
 @pytest.mark.parametrize("name", SHIPPED_MODELS)
+@pytest.mark.slow
 def test_shipped_graphs_are_those_of_the_weights_and_of_the_code(name):
     """After a change to either, run `pcb-inspect export` on the shipped models."""
     import openvino  # after our models, which switch its telemetry off

@@ -59,7 +59,7 @@ def test_an_edited_setting_takes_effect_and_changes_the_identity(recipe, folder)
     [
         (lambda manifest: manifest["settings"].update(colour_margin=12), "colour_margin"),
         (lambda manifest: manifest["settings"].update(height_margin_mm=40), "height_margin_mm"),
-        (lambda manifest: manifest.update(format_version=2), "format_version is 2"),
+        (lambda manifest: manifest.update(format_version=3), "format_version is 3"),
         (lambda manifest: manifest.update(checksum="../../elsewhere"), "checksum"),
         (lambda manifest: manifest["taught"].update(depth=None), "damaged"),
     ],

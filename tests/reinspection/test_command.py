@@ -9,6 +9,8 @@ from pcb_inspection.files import write_capture
 from ..cell.inspecting import inspected
 from ..cli.running import json_lines, run
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def revised(sim, recipe_folder, tmp_path):

@@ -26,6 +26,7 @@ def test_a_rebound_name_or_another_origin_is_refused(shift):
     assert client.post(url, json=decision, headers=OWN).status_code == 200
 
 
+@pytest.mark.slow
 def test_with_users_every_address_needs_a_login_that_still_holds(shift, tmp_path):
     path = tmp_path / "users.json"
     CliRunner().invoke(main, ["review", "--users", str(path), "--add-user", "night"], input="long enough\n" * 2)

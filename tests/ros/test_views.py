@@ -3,11 +3,11 @@ from pcb_inspection_msgs.msg import CellState
 from pcb_inspection.store.database import open_database
 from pcb_inspection.store.records import Records
 
-from ..views.boards import dirt_at, survey, views
+from ..views.boards import dirt_at, panel_recipe, views
 
 
 def test_the_views_of_a_panel_give_one_result_and_one_move(start_line, connect, tmp_path):
-    survey().save(tmp_path / "panel")
+    panel_recipe().save(tmp_path / "panel")
     line = start_line("--recipe", tmp_path / "panel", "--records", tmp_path / "records", "--set=view_timeout_s=4")
     client = connect(line.namespace)
     handled = client.listen(CellState, "cell/handled")

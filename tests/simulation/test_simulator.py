@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from pcb_inspection.errors import InputError
-from pcb_inspection.labels import ASSEMBLED_LABELS
+from pcb_inspection.result import ASSEMBLED_LABELS
 from pcb_inspection.simulation import CAMERAS, HELD_OUT_STYLE, STYLES, Camera, Simulator
 from pcb_inspection.simulation import simulator as simulator_module
 from pcb_inspection.simulation.shapes import boxes_touch

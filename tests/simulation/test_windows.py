@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from pcb_inspection.errors import InputError
-from pcb_inspection.labels import ASSEMBLED_LABELS
+from pcb_inspection.result import ASSEMBLED_LABELS
 from pcb_inspection.simulation import HELD_OUT_PACKAGES, HELD_OUT_STYLE, STYLES, training_window
 from pcb_inspection.simulation.catalogue import CATALOGUE, training_package
 from pcb_inspection.simulation.chance import Chance

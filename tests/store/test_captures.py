@@ -12,8 +12,8 @@ def test_a_kept_capture_reads_back_exactly(tmp_path, shape):
     depth_m = rng.uniform(0.19, 0.2, shape[:2]).astype(np.float32)
     depth_m[5, 7] = np.nan
     captures = Captures(tmp_path, "Linie ü/1", 1e9)
-    captures.keep("0a", Capture(padded[:, :-3], depth_m))
+    captures.keep("0a", [Capture(padded[:, :-3], depth_m)])
     captures.close()
-    kept = read_kept(tmp_path, "Linie ü/1", "0a")
+    (kept,) = read_kept(tmp_path, "Linie ü/1", "0a")
     np.testing.assert_array_equal(kept.color, padded[:, :-3])
     np.testing.assert_array_equal(kept.depth_m, depth_m)

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from pcb_inspection.geometry import map_points
-from pcb_inspection.pyramid import Pyramid
+from pcb_inspection.geometry.pyramid import Pyramid
 from pcb_inspection.simulation import CAMERAS, STYLES, Simulator
 from pcb_inspection.teaching.belt import find_board
 

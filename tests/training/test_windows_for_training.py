@@ -7,8 +7,8 @@ import torch
 
 from pcb_inspection import Capture
 from pcb_inspection.errors import InputError
-from pcb_inspection.labels import ASSEMBLED_LABELS, BARE_LABELS
 from pcb_inspection.models import ModelSpec
+from pcb_inspection.result import ASSEMBLED_LABELS, BARE_LABELS
 from pcb_inspection.training.alignment import AlignedPair
 from pcb_inspection.training.augment import augment, flip
 from pcb_inspection.training.bilevel import painted, with_etching

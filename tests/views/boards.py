@@ -18,7 +18,7 @@ def views(seed, alter=None):
 
 
 @cache
-def survey():
+def panel_recipe():
     good = [views(100 + seed) for seed in range(5)]
     mark = SIM.design.marks[0] + SIM.design.size / 2
     panel, cad = Panel(2, 2, mark_mm=(mark.real, mark.imag)), Cad(SIM.design.placements())

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..geometry import as_xy, centers, map_points
 from ..result import Defect
-from ..settings import Strict
+from ..support.schema import Strict
 
 Side = Literal["top", "bottom"]
 Point = tuple[float, float]

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from ..settings import Strict
+from ..support.schema import Strict
 
 
 class CameraSettings(Strict):

@@ -13,10 +13,9 @@ from pydantic import Field, ValidationError
 
 from ..cameras.lens import Lens
 from ..errors import InputError
-from ..models.atomic import write_atomically
-from ..models.spec import describe
-from ..settings import Strict
 from ..store.record import Pose
+from ..support.atomic import write_atomically
+from ..support.schema import Strict, describe
 
 MAX_SCALE_ERROR = 0.02
 

@@ -9,7 +9,6 @@ import numpy as np
 from ..geometry import centers, corners, map_points
 from ..recipe import Recipe
 from ..store.record import Placement, Pose, RecipeNote, Record, RecordedDefect
-from ..views import Survey
 from .calibration import Calibration
 from .inspected import Inspected
 from .plane import board_plane
@@ -57,7 +56,7 @@ def record_of(inspected: Inspected, calibration: Calibration | None) -> Record:
     return record
 
 
-def note_of(recipe: Recipe | Survey) -> RecipeNote:
+def note_of(recipe: Recipe) -> RecipeNote:
     settings = recipe.settings.model_dump(mode="json")
     return RecipeNote(
         recipe.id, str(recipe.folder or ""), settings, recipe.picture_jpeg, recipe.name, *recipe.golden.shape[1::-1]

@@ -8,7 +8,6 @@ from ..capture import Capture
 from ..recipe import Recipe
 from ..result import Result
 from ..store.record import Evidence
-from ..views import Survey
 
 
 @dataclass(eq=False)
@@ -17,12 +16,13 @@ class Inspected:
 
     board: Board
     result: Result
-    recipe: Recipe | Survey | None = None
+    recipe: Recipe | None = None
     capture: Capture | None = None
     lens: Lens | None = None
     timings_ms: dict[str, float] = field(default_factory=dict)  # of what is done outside the core
     evidence: list[Evidence] = field(default_factory=list)
+    later_views: list[Capture] | None = field(default_factory=list)  # None if one was not seen, or too large to hold
 
     @property
     def has_several_views(self) -> bool:
-        return isinstance(self.recipe, Survey) and len(self.recipe.views) > 1
+        return bool(self.recipe and len(self.recipe.views) > 1)

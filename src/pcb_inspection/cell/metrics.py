@@ -3,9 +3,9 @@
 from typing import Any
 
 from ..errors import InputError
-from ..extras import require_extra
 from ..result import Verdict
 from ..store.record import Record
+from ..support.extras import require_extra
 from .recorder import Recorder
 
 _SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)

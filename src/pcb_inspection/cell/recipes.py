@@ -11,8 +11,7 @@ from ..inspector import Inspector
 from ..recipe import Recipe
 from ..recipe.folder import MANIFEST_FILE, Manifest
 from ..result import Reason
-from ..settings import Strict
-from ..views import Survey, Surveyor, inspector_of, load_recipe
+from ..support.schema import Strict
 
 
 class RecipeSettings(Strict):
@@ -46,7 +45,7 @@ class Changeover:
             raise InputError("barcode_pattern needs recipes, the folder in which it looks recipes up")
         self._settings = settings
         self.folder: Path | None = None
-        self.inspector: Inspector | Surveyor | None = None
+        self.inspector: Inspector | None = None
         if settings.recipe:
             self.load(settings.recipe)
 
@@ -55,16 +54,16 @@ class Changeover:
             raise InputError("the request names no recipe")
         return Path(self._settings.recipes).expanduser() / Path(recipe).expanduser()
 
-    def load(self, recipe: str) -> Recipe | Survey:
+    def load(self, recipe: str) -> Recipe:
         folder, settings = self.folder_of(recipe), self._settings
-        self.inspector = inspector_of(load_recipe(folder), settings.min_score or None, settings.dense, settings.device)
+        self.inspector = Inspector(Recipe.load(folder), settings.min_score or None, settings.dense, settings.device)
         self.folder = folder
         return self.inspector.recipe
 
     def is_on(self, folder: Path) -> bool:
         return bool(self.folder and self.folder.resolve() == folder.resolve())
 
-    def inspector_for(self, board_id: str) -> Inspector | Surveyor:
+    def inspector_for(self, board_id: str) -> Inspector:
         """Changes over first if the id names another recipe. Raises CaptureError if the board has no recipe."""
         if self._settings.barcode_pattern:
             try:

@@ -15,7 +15,6 @@ from ..store.forwarding import Forwarder
 from ..store.record import Evidence, Record
 from ..store.records import Records
 from ..store.settings import StoreSettings
-from ..views import Survey
 from .calibration import Calibration
 from .describing import note_of, record_of
 from .inspected import Inspected
@@ -72,8 +71,8 @@ class Recorder:
                     record.verdict, record.reason = Verdict.ERROR, Reason.NOT_RECORDED
                     record.message = f"the board showed no defect, but its record could not be written: {self.fault}"
                 self.unwritten.append(record)
-        if written and inspected.capture and not isinstance(inspected.recipe, Survey):
-            self._keep(record, inspected.capture)
+        if written and inspected.capture and inspected.later_views is not None:
+            self._keep(record, [inspected.capture, *inspected.later_views])
         timings_ms = record.timings_ms | {"record": 1000 * (time.perf_counter() - started_s)}
         return record.model_copy(update={"timings_ms": timings_ms})
 
@@ -104,13 +103,13 @@ class Recorder:
             self.forwarder.close()
         self.records.engine.dispose()
 
-    def _keep(self, record: Record, capture: Capture) -> None:
+    def _keep(self, record: Record, views: list[Capture]) -> None:
         policy, passed = self._settings.keep_captures, record.verdict == Verdict.PASS
         if policy == "all" or (policy != "none" and not passed):
-            self.captures.keep(record.id, capture)
+            self.captures.keep(record.id, views)
         elif policy == "sampled" and (self._samples < SAMPLES or time.monotonic() > self._sampled_s + SAMPLE_EVERY_S):
             self._samples, self._sampled_s = self._samples + 1, time.monotonic()
-            self.captures.keep(record.id, capture, sample=True)
+            self.captures.keep(record.id, views, sample=True)
 
     def _write(
         self, record: Record | None = None, evidence: list[Evidence] | None = None, inspected: Inspected | None = None

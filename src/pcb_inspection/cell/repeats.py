@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import Field
 
-from ..geometry import centers, intersections, sizes
-from ..settings import Strict
+from ..geometry import centers, overlaps
+from ..support.schema import Strict
 
 MOST_ALARMS = 20
 _MOST_DEFECTS = 50  # of each board
@@ -37,8 +37,7 @@ class Repeats:
         def times_among(boards: Sequence[tuple[str, np.ndarray, np.ndarray]]) -> np.ndarray:
             times = np.zeros(len(names), int)
             for _, other_names, others in (board for board in boards if board[0] == recipe):
-                smaller = np.minimum(sizes(boxes).prod(1)[:, None], sizes(others).prod(1))
-                same = (intersections(boxes, others) >= _SAME_PLACE * smaller) & (names[:, None] == other_names)
+                same = (overlaps(boxes, others) >= _SAME_PLACE) & (names[:, None] == other_names)
                 times += same.any(1)
             return times
 

@@ -7,9 +7,9 @@ from typing import Literal, get_args
 from pydantic import Field, model_validator
 
 from ..result import Reason, Verdict
-from ..settings import Strict
 from ..store.database import WRITE_ERRORS, cause
 from ..store.journal import Journal, State, Ticket
+from ..support.schema import Strict
 
 Decision = Literal["retry", "skip", "clear"]
 _REMEMBERED = 1000

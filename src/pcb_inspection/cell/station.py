@@ -1,9 +1,7 @@
 """One thread that inspects boards in order, and changes or teaches recipes between them."""
 
-import logging
 import queue
 import threading
-import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
@@ -12,24 +10,18 @@ from dataclasses import dataclass, field
 from ..cameras.board import Board
 from ..capture import Capture
 from ..errors import CaptureError, InputError
-from ..inspector import Inspector
-from ..labels import Kind
 from ..recipe import Recipe
-from ..result import Reason, Result, Verdict
+from ..result import Kind, Reason, Result, Verdict
 from ..teaching import teach
-from ..views import Survey
-from .evidence import evidence_of
-from .gathering import Gathering
+from .gathering import Gathering, as_capture_error
 from .inspected import Inspected
 from .recipes import Changeover
-
-_log = logging.getLogger(__name__)
 
 
 @dataclass(eq=False)
 class _Order:
-    work: Callable[[], Recipe | Survey]
-    done: "Future[Recipe | Survey]" = field(default_factory=Future)
+    work: Callable[[], Recipe]
+    done: "Future[Recipe]" = field(default_factory=Future)
 
 
 class Station:
@@ -43,7 +35,7 @@ class Station:
         self.changeover = changeover
         self.active = False  # while it is not, boards get an error
         self.teaching = False
-        self.orders: set[Future[Recipe | Survey]] = set()  # changes of recipe that are not done yet
+        self.orders: set[Future[Recipe]] = set()  # changes of recipe that are not done yet
         self.waiting: deque[Board] = deque()
         self._deliver = deliver
         self._jobs: queue.SimpleQueue[Board | _Order | None] = queue.SimpleQueue()
@@ -54,15 +46,13 @@ class Station:
         self.waiting.append(board)
         self._jobs.put(board)
 
-    def load_recipe(self, recipe: str) -> "Future[Recipe | Survey]":
+    def load_recipe(self, recipe: str) -> "Future[Recipe]":
         return self._order(lambda: self.changeover.load(recipe))
 
-    def teach(
-        self, recipe: str, kind: Kind, mm_per_px: float | None, captures: Iterable[Capture]
-    ) -> "Future[Recipe | Survey]":
+    def teach(self, recipe: str, kind: Kind, mm_per_px: float | None, captures: Iterable[Capture]) -> "Future[Recipe]":
         """Teach, save and change over. `captures` are consumed on the station's thread."""
 
-        def work() -> Recipe | Survey:
+        def work() -> Recipe:
             folder = self.changeover.folder_of(recipe)
             if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
                 raise InputError(f"{folder} exists already; name a new folder")
@@ -97,7 +87,7 @@ class Station:
         self._jobs.put(None)
         self._thread.join(timeout_s)
 
-    def _order(self, work: Callable[[], Recipe | Survey]) -> "Future[Recipe | Survey]":
+    def _order(self, work: Callable[[], Recipe]) -> "Future[Recipe]":
         order = _Order(work)
         self.orders.add(order.done)
         order.done.add_done_callback(self.orders.discard)
@@ -133,16 +123,14 @@ class Station:
                 inspector = self.changeover.inspector_for(board.board_id)
             except Exception as error:
                 return self._hand_over(_failed(board, error))
-            if isinstance(inspector, Inspector):
-                return self._hand_over(_inspect(board, inspector))
             self._gathering = Gathering(inspector)
-        self._gathering.add(_inspect(board, self._gathering.surveyor.inspectors[self._gathering.count]))
+        self._gathering.add(board)
         return self._close_gathering() if self._gathering.is_whole else None
 
     def _close_gathering(self) -> None:
         gathering, self._gathering = self._gathering, None
         if gathering:
-            self._hand_over(gathering.merged())
+            self._hand_over(gathering.concluded())
 
     def _hand_over(self, inspected: Inspected) -> None:
         try:
@@ -161,27 +149,8 @@ class Station:
         return capture
 
 
-def _inspect(board: Board, inspector: Inspector) -> Inspected:
-    started_s, recipe = time.monotonic(), inspector.recipe
-    try:
-        capture = board.capture(with_depth=recipe.uses_depth)
-        timings_ms = {
-            "queue": 1000 * (started_s - max(frame.arrived_s for frame in board.frames)),
-            "decode": 1000 * (time.monotonic() - started_s),
-        }
-        result, view = inspector.examine(capture)
-        examined_s = time.monotonic()
-        evidence = evidence_of(result.defects, recipe.reference, view) if view else []
-        timings_ms["evidence"] = 1000 * (time.monotonic() - examined_s)
-        return Inspected(board, result, recipe, capture, board.lens(capture.color), timings_ms, evidence)
-    except Exception as error:
-        return _failed(board, error, recipe)
-
-
-def _failed(board: Board, error: Exception, recipe: Recipe | Survey | None = None) -> Inspected:
-    if not isinstance(error, CaptureError):
-        _log.error("Board %r could not be inspected", board.board_id, exc_info=error)
-        error = CaptureError(Reason.INTERNAL_ERROR, f"{type(error).__name__}: {error}")
+def _failed(board: Board, error: Exception, recipe: Recipe | None = None) -> Inspected:
+    error = as_capture_error(board, error)
     recipe_id = recipe.id if recipe else ""
     return Inspected(
         board, Result(Verdict.ERROR, error.reason, str(error), recipe_id=recipe_id, simulated=board.simulated), recipe

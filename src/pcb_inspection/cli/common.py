@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
-from ..labels import Kind
+from ..result import Kind
 
 if TYPE_CHECKING:
     from ..cameras.settings import CameraSettings
@@ -71,7 +71,7 @@ def _camera_settings(ctx: click.Context, param: click.Parameter, values: tuple[s
     from pydantic import ValidationError
 
     from ..cameras.settings import CameraSettings
-    from ..models.spec import describe
+    from ..support.schema import describe
 
     settings = {name: value for name, _, value in (setting.partition("=") for setting in values)}
     try:

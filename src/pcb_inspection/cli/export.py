@@ -10,7 +10,7 @@ def command(models: tuple[str, ...]) -> None:
 
     `train` does this by itself. Use it for a model from release 0.1, or from a host that had no OpenVINO.
     """
-    from ..extras import require_extra
+    from ..support.extras import require_extra
 
     require_extra("train", "exporting a model")
 

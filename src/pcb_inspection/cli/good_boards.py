@@ -42,14 +42,18 @@ class GoodBoards:
 
         return self._read(chosen())
 
+    def whole(self, count: int) -> Iterator[list["Capture"]]:
+        """Each board's `count` views."""
+        return map(list, zip(*(self.view(index, count) for index in range(count)), strict=True))
+
     def _read(self, sources: Iterator["Source"]) -> Iterator["Capture"]:
         from ..files import read_ahead
 
-        self._names = []
+        self._names = names = []
         for source, capture in read_ahead(sources, lambda source: source.read()):
-            self._names.append(source.name)
+            names.append(source.name)
             if sys.stderr.isatty():
-                click.echo(f"board {len(self._names)}: {source.name}", err=True)
+                click.echo(f"board {len(names)}: {source.name}", err=True)
             yield capture.result()
 
     def __enter__(self) -> None:

@@ -59,34 +59,30 @@ def command(
         raise click.UsageError("--heat-maps and --enhanced need --out, the folder for the pictures")
 
     from ..files import board_name, open_sources, read_ahead
-    from ..views import Surveyor, inspector_of, load_recipe
+    from ..inspector import Inspector
+    from ..recipe import Recipe
 
     recipe_path, board_paths = _split_off_recipe(paths, recipe_path)
-    recipe = load_recipe(recipe_path)
+    recipe = Recipe.load(recipe_path)
     boards = read_ahead(open_sources(board_paths, with_depth=recipe.uses_depth, **reading), lambda board: board.read())
     boards = chain(list(islice(boards, 1)), boards)  # starts the decoding, which goes on while the model loads
-    judge = inspector_of(recipe, min_score, dense, device)
-    inspectors = judge.inspectors if isinstance(judge, Surveyor) else [judge]
+    inspector, has_several = Inspector(recipe, min_score, dense, device), len(recipe.views) > 1
     pictures = None if out is None else _Pictures(out, heat_maps, enhanced)
 
     verdicts: Counter[Verdict] = Counter()
-    for _, views in groupby(
-        boards, (lambda board: board_name(board[0])) if len(inspectors) > 1 else lambda _: object()
-    ):
+    for _, views in groupby(boards, (lambda board: board_name(board[0])) if has_several else lambda _: object()):
         results, saved = [], {}
         for index, (source, reader) in enumerate(views):
-            inspector = inspectors[min(index, len(inspectors) - 1)]
             try:
-                results.append(inspector.inspect(capture := reader.result()))
+                results.append(inspector.view(index).inspect(capture := reader.result())[0])
             except CaptureError as error:
-                results.append(
-                    Result(Verdict.ERROR, error.reason, str(error), recipe_id=recipe.id, model_id=judge.detector.id)
-                )
+                results.append(inspector.view(index).unseen(error))
                 continue
-            if pictures and (len(inspectors) == 1 or results[-1].verdict != Verdict.PASS):
-                saved = pictures.save(source.name, inspector, capture, results[-1])
-        name, result = source.name, judge.merge(results) if isinstance(judge, Surveyor) else results[0]
-        if len(inspectors) > 1:
+            own = inspector.result_of(results[-1])
+            if pictures and (not has_several or own.verdict != Verdict.PASS):
+                saved = pictures.save(source.name, inspector, min(index, len(recipe.views) - 1), capture, own)
+        name, result = source.name, inspector.conclude(results)
+        if has_several:
             name = board_name(source)
             saved = pictures.save_whole(name, recipe.golden, result) if pictures else {}
         verdicts[result.verdict] += 1
@@ -106,9 +102,9 @@ def command(
 def _split_off_recipe(paths: tuple[Path, ...], recipe: Path | None) -> tuple[Path, list[Path]]:
     """The recipe may stand anywhere among the boards, as its folder or its manifest."""
     from ..recipe.folder import MANIFEST_FILE
-    from ..views.survey import SURVEY_FILE
+    from ..recipe.plan import PLAN_FILE
 
-    names = MANIFEST_FILE, SURVEY_FILE
+    names = MANIFEST_FILE, PLAN_FILE
     boards = list(paths)
     if recipe is None:
         recipe = next(
@@ -157,16 +153,18 @@ class _Pictures:
         self._folder, self._heat_maps, self._enhanced = folder, heat_maps, enhanced
         self._stems: set[str] = set()
 
-    def save(self, name: str, inspector: "Inspector", capture: "Capture", result: Result) -> dict[str, str]:
+    def save(self, name: str, inspector: "Inspector", view: int, capture: "Capture", result: Result) -> dict[str, str]:
         """The saved files, by what they show."""
         from ..annotate import annotate, enhancement_sheet, heat_picture
 
         title = click.format_filename(name)
         images = {"annotated.jpg": annotate(capture.color, result, name=title)}
         if self._heat_maps and result.heat_map is not None:
-            images["heat_map.jpg"] = heat_picture(capture.color, result, inspector.recipe.golden.shape, name=title)
+            images["heat_map.jpg"] = heat_picture(
+                capture.color, result, inspector.recipe.views[view].golden.image.shape, name=title
+            )
         if self._enhanced and result.defects:
-            images["enhanced.png"] = enhancement_sheet([views for _, *views in inspector.enhanced(capture)])
+            images["enhanced.png"] = enhancement_sheet([views for _, *views in inspector.enhanced(capture, view)])
         return self._write(title, images)
 
     def save_whole(self, name: str, board: "np.ndarray", result: Result) -> dict[str, str]:

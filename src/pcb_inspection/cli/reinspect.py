@@ -14,7 +14,7 @@ from ..errors import InputError
 from .common import PATH, counted, echo_json, json_option, records_options, source_options
 
 if TYPE_CHECKING:
-    from ..files import Source
+    from ..files import BoardSource
 
 
 @click.command()
@@ -51,7 +51,7 @@ def command(
     pcb-inspect reinspect recipes/psu monday.mcap --against 3
     pcb-inspect reinspect recipes/psu boards/ --model models/psu --ray 10.0.0.5:6379 -o changes.jsonl
     """
-    from ..files import open_sources
+    from ..files import BoardFiles, by_board, open_sources
     from ..recipe import Recipe
     from ..reinspection import Kept, reinspect
 
@@ -63,7 +63,11 @@ def command(
         recipes.append(recipe)
     elif paths:
         raise click.UsageError("files and bags have no verdicts to compare with: give --against or --model")
-    sources = open_sources(paths, **reading) if paths else _kept(recipe.name, records, database)
+    sources: Iterable[BoardSource]
+    if paths:
+        sources = (BoardFiles(*board) for board in by_board(open_sources(paths, **reading), len(recipe.views)))
+    else:
+        sources = _kept(recipe.name, records, database)
     length = len(sources) if isinstance(sources, list) else None
 
     run = [each.id for each in recipes]
@@ -91,7 +95,7 @@ def command(
     _report(lines, as_json)
 
 
-def _kept(name: str, records: Path | None, database: str | None) -> list["Source"]:
+def _kept(name: str, records: Path | None, database: str | None) -> list["BoardSource"]:
     from ..reinspection import kept_boards
     from ..store.database import open_for_reading, records_folder
     from ..store.records import Records
@@ -103,7 +107,7 @@ def _kept(name: str, records: Path | None, database: str | None) -> list["Source
     return list(kept)
 
 
-def _not_done(sources: Iterable["Source"], done: set[str], keys: dict[int, str]) -> Iterator["Source"]:
+def _not_done(sources: Iterable["BoardSource"], done: set[str], keys: dict[int, str]) -> Iterator["BoardSource"]:
     """Notes each one's key in `keys`. A bag may hold one name twice."""
     seen: Counter[str] = Counter()
     for source in sources:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..errors import InputError
-from ..labels import ASSEMBLED_LABELS
+from ..result import ASSEMBLED_LABELS
 from .common import PATH, Pair, cad_options, counted, echo_json, json_option
 
 if TYPE_CHECKING:

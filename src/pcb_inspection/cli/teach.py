@@ -1,7 +1,7 @@
 """`pcb-inspect teach`."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from functools import reduce
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..errors import InputError
-from ..labels import Kind
-from ..result import Box
+from ..result import Box, Kind
 from .common import (
     DEFAULT_RECIPE,
     KINDS,
@@ -26,12 +25,11 @@ from .common import (
 from .good_boards import GoodBoards
 
 if TYPE_CHECKING:
-    from ..cad.aligning import Pick
     from ..cad.layout import Side
     from ..capture import Capture
-    from ..gauging.limits import Preset
+    from ..checks.limits import Preset
     from ..recipe import Recipe
-    from ..views import Survey
+    from ..teaching.cad_alignment import Pick
 
 
 def _picks(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> list["Pick"]:
@@ -144,9 +142,9 @@ def command(
     pcb-inspect teach more/ --add -o recipes/psu
     """
     from ..cad.design import Cad
-    from ..gauging.limits import PRESETS
+    from ..checks.limits import PRESETS
+    from ..checks.serial import find_code
     from ..recipe import Recipe
-    from ..serials import find_code
     from ..teaching import teach_more
     from ..teaching.from_cad import teach_from_gerbers, with_cad
     from ..teaching.panel import Panel
@@ -180,24 +178,23 @@ def command(
         if (views or panel) and mm_per_px:
             stops, grid = views or ((0, 0),), Panel(*panel, rails, bad_mark) if panel else None
             options: dict[str, Any] = {"name": name, "model": model, "panel": grid, "cad": cad, "side": side}
-            survey = teach_views(
+            recipe = teach_views(
                 lambda index: boards.view(index, len(stops)), stops, mm_per_px, kind or "assembled", **options
             )
-            survey = replace(survey, views=tuple(view.with_settings(**changes) for view in survey.views))
-            survey.save(out)
-            return _report_survey(survey, out, as_json)
-        if changing:
+        elif changing:
             if code:
-                recipe = recipe.with_settings(code_xyxy=find_code(recipe.reference) if code is True else code)
-            recipe = teach_more(recipe, boards, variant) if paths else recipe
+                recipe = recipe.with_settings(code_xyxy=find_code(recipe.view.golden) if code is True else code)
+            recipe = teach_more(recipe, boards.whole(len(recipe.views)), variant) if paths else recipe
         elif paths:
             recipe = _teach(iter(boards), kind, mm_per_px, model=model, name=name, code=code or False)
         elif cad and mm_per_px:
             recipe = teach_from_gerbers(cad, mm_per_px, side or "top", name)
-        if cad and not drawn:
+        if cad and not (drawn or views or panel):
             recipe = with_cad(recipe, cad, boards if paths and not variant else (), side, picks)
-    recipe = recipe.with_settings(ignore_xyxy=recipe.settings.ignore_xyxy + ignore, **changes)
+    recipe = reduce(Recipe.ignoring, ignore, recipe.with_settings(**changes))
     revision = recipe.save(out)
+    if recipe.plan:
+        return _report_views(recipe, out, revision, as_json)
     return _report(recipe, out, revision, [boards.with_names(note) for note in recipe.notes] if paths else [], as_json)
 
 
@@ -213,7 +210,7 @@ def _check_free(out: Path, force: bool) -> None:
 
 
 def _teach(captures: Iterator["Capture"], kind: Kind | None, mm_per_px: float | None, **options: Any) -> "Recipe":
-    from ..intake import is_bilevel
+    from ..register.intake import is_bilevel
     from ..teaching import teach
 
     if kind is None and (first := next(captures, None)):
@@ -235,7 +232,7 @@ def _report(recipe: "Recipe", out: Path, revision: int, notes: list[str], as_jso
     for note in notes:
         click.echo(f"Note: {note}")
     click.echo(f"{out / 'preview.jpg'} shows what is inspected.")
-    for layout in recipe.layouts:
+    for layout in recipe.view.layouts:
         measured = sum(bool(part.body_xy) for part in layout.parts)
         click.echo(
             f"The CAD's {layout.side} side has {counted(len(layout.parts), 'part')}, and {measured} are measured."
@@ -243,20 +240,21 @@ def _report(recipe: "Recipe", out: Path, revision: int, notes: list[str], as_jso
         click.echo(f"Check on {out / 'cad_overlay.jpg'} that it lies right.")
 
 
-def _report_survey(survey: "Survey", out: Path, as_json: bool) -> None:
+def _report_views(recipe: "Recipe", out: Path, revision: int, as_json: bool) -> None:
     if as_json:
         echo_json(
             {
                 "recipe": str(out),
-                "id": survey.id,
-                "name": survey.name,
-                "views": len(survey.views),
-                "notes": survey.notes,
+                "revision": revision,
+                "id": recipe.id,
+                "name": recipe.name,
+                "views": len(recipe.views),
+                "notes": recipe.notes,
             }
         )
         return
-    height_mm, width_mm = (side * survey.mm_per_px for side in survey.golden.shape[:2])
-    click.echo(f"Saved {out}: {counted(len(survey.views), 'view')} of a board of {width_mm:.1f}×{height_mm:.1f} mm.")
-    for note in survey.notes:
+    height_mm, width_mm = (side * (recipe.mm_per_px or 0) for side in recipe.golden.shape[:2])
+    click.echo(f"Saved {out}: {counted(len(recipe.views), 'view')} of a board of {width_mm:.1f}×{height_mm:.1f} mm.")
+    for note in recipe.notes:
         click.echo(f"Note: {note}")
     click.echo(f"{out / 'board.jpg'} shows the views pieced together, and each view's folder what is inspected.")

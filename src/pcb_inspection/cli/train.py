@@ -61,7 +61,7 @@ def command(
     DATA is a data set's folder, or the word `simulator`. Several are mixed in equal parts. After a kill, the same
     command goes on from the last checkpoint.
     """
-    from ..extras import require_extra
+    from ..support.extras import require_extra
 
     require_extra("train", "training")
 

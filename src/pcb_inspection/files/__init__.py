@@ -6,9 +6,11 @@ from .color import read_color, write_image
 from .depth import DepthScale, read_depth_m
 from .finding import find_captures
 from .images import image_size_wh
-from .sources import Source, board_name, by_board, open_sources, read_ahead
+from .sources import BoardFiles, BoardSource, Source, board_name, by_board, open_sources, read_ahead
 
 __all__ = [
+    "BoardFiles",
+    "BoardSource",
     "CaptureFiles",
     "DepthScale",
     "Source",

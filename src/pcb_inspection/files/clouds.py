@@ -8,8 +8,8 @@ import numpy as np
 
 from ..capture import MAX_PIXELS
 from ..errors import CaptureError
-from ..extras import needs_extra
 from ..result import Reason
+from ..support.extras import needs_extra
 from .images import reading
 
 CLOUD_SUFFIXES = (".pcd", ".ply")

@@ -5,7 +5,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import chain, groupby
 from pathlib import Path
 from typing import Protocol
@@ -23,7 +23,7 @@ _READERS = min(3, os.cpu_count() or 1)
 
 
 class Source(Protocol):
-    """One board to read."""
+    """One capture to read."""
 
     @property
     def name(self) -> str: ...
@@ -33,6 +33,34 @@ class Source(Protocol):
 
     def read(self) -> Capture:
         """Raises CaptureError."""
+
+
+class BoardSource(Protocol):
+    """One board with all its views."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def path(self) -> Path: ...
+
+    def read(self) -> list[Capture]:
+        """Raises CaptureError."""
+
+
+@dataclass(frozen=True, eq=False)
+class BoardFiles:
+    """A `BoardSource` of what `by_board` gives."""
+
+    name: str
+    views: list[Source]
+
+    @property
+    def path(self) -> Path:
+        return self.views[0].path
+
+    def read(self) -> list[Capture]:
+        return [view.read() for view in self.views]
 
 
 def open_sources(

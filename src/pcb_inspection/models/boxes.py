@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from ..geometry import ious
+
 # A YOLO box must hold its anchor, and anchors are 8 px apart. So that a smaller defect still gets a tight box, the
 # networks learn every box grown by this much.
 BOX_PAD_PX = 4.0
@@ -23,14 +25,11 @@ def suppress(predictions: np.ndarray, min_score: float) -> list[np.ndarray]:
 
 def _suppress_window(rows: np.ndarray, anchors: np.ndarray, labels: np.ndarray) -> np.ndarray:
     boxes, scores = rows[anchors, :4], rows[anchors, 4 + labels]
-    areas = (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
     waiting = scores.copy()
     kept: list[tuple] = []
     while waiting.any() and len(kept) < MAX_DETECTIONS:
         top = waiting.argmax()
-        sides = np.maximum(np.minimum(boxes[top, 2:], boxes[:, 2:]) - np.maximum(boxes[top, :2], boxes[:, :2]), 0)
-        shared = sides[:, 0] * sides[:, 1]
-        iou = shared / (areas[top] + areas - shared + 1e-9) * (labels == labels[top])
+        iou = ious(boxes[top, None], boxes)[0] * (labels == labels[top])
         iou[top] = 1
         votes = waiting * (iou >= VOTER_IOU)
         kept.append((*(votes @ boxes / votes.sum()), scores[top], labels[top]))

@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from ..errors import InputError
-from ..extras import has_extra, require_extra
+from ..support.extras import has_extra, require_extra
 from .boxes import suppress
 from .spec import GraphName, ModelSpec, content_hash, load_spec, model_folder
 from .windows import WindowPairs

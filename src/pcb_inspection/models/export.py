@@ -12,7 +12,7 @@ from openvino.utils import replace_node
 from torch.nn import functional
 
 from ..errors import InputError
-from .atomic import write_atomically
+from ..support.atomic import write_atomically
 from .graphs import BAD_MODEL_STATUS, pack_graphs
 from .networks.network import Enhancer, Predictor
 from .spec import GRAPHS_FILE, GraphName, ModelSpec, content_hash, load_spec, model_folder

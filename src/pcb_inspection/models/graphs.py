@@ -17,8 +17,8 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 import openvino as ov
 
 from ..errors import InputError
-from ..extras import has_extra, needs_extra
-from .atomic import write_atomically
+from ..support.atomic import write_atomically
+from ..support.extras import has_extra, needs_extra
 from .spec import GRAPHS_FILE, GraphName, ModelSpec
 
 BAD_MODEL_STATUS = 3  # the exporter's exit status when the model is at fault; the reason is on its standard output

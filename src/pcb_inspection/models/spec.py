@@ -7,6 +7,7 @@ from typing import Literal, get_args
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from ..errors import InputError
+from ..support.schema import describe
 
 SHIPPED_MODELS = ("assembled", "bare-bilevel", "bare-color")
 SPEC_FILE = "model.json"
@@ -92,11 +93,6 @@ def load_spec(model: str | Path) -> ModelSpec:
         raise InputError(f"{path}: {describe(error)}") from error
     except (OSError, UnicodeDecodeError) as error:
         raise InputError(f"{path} cannot be read as UTF-8 text: {error}") from error
-
-
-def describe(error: ValidationError) -> str:
-    """One line that names each wrong field."""
-    return "; ".join(": ".join([*map(str, problem["loc"]), problem["msg"]]) for problem in error.errors())
 
 
 def content_hash(folder: Path, spec: ModelSpec) -> str:

@@ -7,7 +7,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 
 from ..errors import InputError
-from .atomic import write_atomically
+from ..support.atomic import write_atomically
 from .networks.network import PairNetwork
 from .spec import SPEC_FILE, WEIGHTS_FILE, ModelSpec
 

@@ -1,5 +1,6 @@
 """All that the line needs to inspect one design."""
 
 from .recipe import Recipe
+from .view import View
 
-__all__ = ["Recipe"]
+__all__ = ["Recipe", "View"]

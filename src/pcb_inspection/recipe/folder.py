@@ -12,16 +12,17 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
 from ..errors import InputError
-from ..models.atomic import write_atomically
-from ..models.spec import describe
-from ..settings import Settings, Strict
+from ..support.atomic import write_atomically
+from ..support.schema import Strict, describe
 from .packing import Arrays, Taught
+from .settings import Settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # format 1 lacks only fields that have a default
 MANIFEST_FILE = "recipe.json"
 PREVIEW_FILE = "preview.jpg"
 OVERLAY_FILE = "cad_overlay.jpg"
 REVISIONS_FOLDER = "revisions"
+_SINCE_FORMAT_1 = {"warp_percent"}
 
 
 class Manifest(Strict):
@@ -63,10 +64,10 @@ def write(
             raise InputError(f"{folder} holds other files; save the recipe to a new or empty folder")
         with (folder / ".lock").open("a") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            if replacing and _read_manifest(folder / MANIFEST_FILE).id != replacing:
+            if replacing and read_manifest(folder / MANIFEST_FILE).id != replacing:
                 raise InputError(f"the recipe in {folder} has been changed meanwhile; start again from that revision")
             with suppress(InputError):  # what was edited by hand has judged boards too
-                _add_revision(folder, _read_manifest(folder / MANIFEST_FILE))
+                _add_revision(folder, read_manifest(folder / MANIFEST_FILE))
             write_atomically(folder / manifest.arrays_file, save(arrays))
             (folder / OVERLAY_FILE).unlink(missing_ok=True)
             for name, picture in pictures.items():
@@ -79,13 +80,9 @@ def write(
 
 
 def read(folder: Path, revision: int | str | None = None) -> tuple[Manifest, Arrays]:
-    if (folder / "views.json").is_file():
-        raise InputError(
-            f"{folder} is a recipe of several views or of a panel; this takes one view, such as {folder / 'view-01'}"
-        )
     if revision is None and not (folder / MANIFEST_FILE).is_file():
         raise InputError(f"{folder} is not a recipe: it has no {MANIFEST_FILE}. `pcb-inspect teach` makes one")
-    manifest = _read_manifest(folder / MANIFEST_FILE if revision is None else _revision_file(folder, revision))
+    manifest = read_manifest(folder / MANIFEST_FILE if revision is None else _revision_file(folder, revision))
     try:
         arrays = load_file(folder / manifest.arrays_file)
     except (OSError, ValueError, SafetensorError) as error:
@@ -107,7 +104,7 @@ def _revision_file(folder: Path, revision: int | str) -> Path:
         return saved[int(revision)]
     for path in (folder / MANIFEST_FILE, *reversed(saved.values())):
         with suppress(InputError):
-            if _read_manifest(path).id == revision:
+            if read_manifest(path).id == revision:
                 return path
     raise InputError(f"the recipe in {folder} has no revision {revision}; its last is {max(saved, default='none')}")
 
@@ -117,7 +114,7 @@ def _add_revision(folder: Path, manifest: Manifest) -> int:
     saved = revisions(folder)
     last = max(saved, default=0)
     with suppress(InputError):
-        if saved and _read_manifest(saved[last]) == manifest:
+        if saved and read_manifest(saved[last]) == manifest:
             return last
     _write_manifest(folder / REVISIONS_FOLDER / f"{last + 1:04d}.json", manifest)
     return last + 1
@@ -127,12 +124,12 @@ def _write_manifest(path: Path, manifest: Manifest) -> None:
     write_atomically(path, manifest.model_dump_json(indent=2).encode() + b"\n")
 
 
-def _read_manifest(path: Path) -> Manifest:
+def read_manifest(path: Path) -> Manifest:
     try:
         values = json.loads(path.read_bytes())
         version = values.get("format_version") if isinstance(values, dict) else None
-        if version != FORMAT_VERSION:
-            raise ValueError(f"its format_version is {version!r}, and this release reads {FORMAT_VERSION}")
+        if version not in range(1, FORMAT_VERSION + 1):
+            raise ValueError(f"its format_version is {version!r}, and this release reads up to {FORMAT_VERSION}")
         return Manifest.model_validate(values)
     except ValidationError as error:
         raise InputError(f"{path}: {describe(error)}") from error
@@ -141,8 +138,10 @@ def _read_manifest(path: Path) -> Manifest:
 
 
 def _identity(settings: Settings, checksum: str) -> str:
-    # Without the settings that are not in use, so that one added in a later release changes no id.
-    in_use = settings.model_dump_json(exclude_none=True)
+    # Without the settings that are not in use, nor newer ones at their defaults, so that no release changes an id.
+    in_use = settings.model_dump_json(
+        exclude_none=True, exclude=_SINCE_FORMAT_1 - set(settings.model_dump(exclude_defaults=True))
+    )
     digest = hashlib.sha256((in_use + checksum).encode()).hexdigest()[:12]
     return f"{settings.name}-{digest}" if settings.name else digest
 

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from ..appearance import Appearance
 from ..cad.layout import Layout
-from ..gauging.gauge import Gauging, Sizes
-from ..gauging.marks import Marks
+from ..checks.parts.gauge import Gauging, Sizes
+from ..checks.parts.marks import Marks
+from ..checks.surface.appearance import Appearance
+from ..checks.surface.envelope import Span
+from ..checks.surface.tolerances import Look, Range, Tolerances
 from ..geometry import IntBox, as_xy
-from ..golden import Golden
-from ..height import Heights
-from ..screen.envelope import Span
-from ..screen.tolerances import Look, Range, Tolerances
-from ..settings import Strict
+from ..register.golden import Golden
+from ..register.height import Heights
+from ..support.schema import Strict
 
 Arrays = dict[str, np.ndarray]
 
@@ -34,6 +34,7 @@ class Taught(Strict):
     drawn: bool = False
     iridescent: bool = False
     layouts: tuple[Layout, ...] | None = None
+    height_zoom: int = 1
 
 
 def pack(
@@ -71,6 +72,7 @@ def pack(
         drawn=golden.drawn,
         iridescent=tolerances.iridescent,
         layouts=layouts or None,
+        height_zoom=golden.height_zoom,
     ), contiguous
 
 
@@ -78,7 +80,13 @@ def unpack(taught: Taught, arrays: Arrays) -> tuple[Golden, Tolerances, tuple[np
     depth = taught.depth
     heights = Heights(arrays["golden_height"], depth.noise_mm, depth.distance_m) if depth else None
     golden = Golden(
-        arrays["golden"], arrays["region"], taught.bilevel, heights, depth.step_mm if depth else 0.0, taught.drawn
+        arrays["golden"],
+        arrays["region"],
+        taught.bilevel,
+        heights,
+        depth.step_mm if depth else 0.0,
+        taught.drawn,
+        taught.height_zoom,
     )
     ranges = {
         name: Range(stored.box, Span(arrays[f"{name}.low"], arrays[f"{name}.high"]), stored.noise_margin)

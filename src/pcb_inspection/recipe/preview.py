@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 
 from ..geometry import crop, pixel_box
-from ..golden import Golden
-from ..pyramid import level_within
-from ..settings import Settings
+from ..geometry.pyramid import level_within
+from ..register.golden import Golden
+from .settings import Settings
 
 
 def preview(golden: Golden, settings: Settings) -> bytes:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ..geometry import inside, map_points, mask_box, translation
-from ..pyramid import Pyramid, full_from_level, level_from_full, to_grey
+from ..geometry.pyramid import Pyramid, full_from_level, level_from_full, to_grey
 
 PATCH_PX = 24
 MATCH_CORRELATION = 0.7

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import CaptureError
 from ..geometry import mask_box
-from ..pyramid import Pyramid, full_from_level, level_from_full, level_within, to_grey
+from ..geometry.pyramid import Pyramid, full_from_level, level_from_full, level_within, to_grey
 from ..result import Reason
 from .guesses import Guesser
 from .patches import Patches, PatchFit, choose_places

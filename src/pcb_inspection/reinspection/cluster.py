@@ -10,10 +10,10 @@ import cv2
 
 from ..capture import Capture
 from ..errors import InputError
-from ..extras import require_extra
 from ..inspector import Inspector
 from ..recipe import Recipe
 from ..result import Result
+from ..support.extras import require_extra
 from .running import results_for
 
 _IN_FLIGHT = 2  # boards for each of the cluster's cores
@@ -24,7 +24,7 @@ _inspectors: dict[Any, list[Inspector]] = {}  # in a worker
 
 
 def on_cluster[SourceT](
-    recipes: Sequence[Recipe], boards: Iterable[tuple[SourceT, Capture | Result]], device: str, address: str
+    recipes: Sequence[Recipe], boards: Iterable[tuple[SourceT, list[Capture] | Result]], device: str, address: str
 ) -> Iterator[tuple[SourceT, list[Result]]]:
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     require_extra("ray", "a cluster")
@@ -41,7 +41,7 @@ def on_cluster[SourceT](
     try:
         for source, capture in boards:
             waiting.append((source, task.remote(shared, device, capture)))
-            size = capture.color.nbytes if isinstance(capture, Capture) else 1
+            size = 1 if isinstance(capture, Result) else sum(view.nbytes for view in capture)
             while len(waiting) > min(most, _MOST_IN_FLIGHT_BYTES // size):
                 yield waiting[0][0], ray.get(waiting.popleft()[1])
         for source, result in waiting:
@@ -52,7 +52,7 @@ def on_cluster[SourceT](
         ray.shutdown()
 
 
-def _inspect(shared: list[Any], device: str, capture: Capture | Result) -> list[Result]:
+def _inspect(shared: list[Any], device: str, capture: list[Capture] | Result) -> list[Result]:
     import ray
 
     if shared[0] not in _inspectors:

@@ -25,11 +25,12 @@ class Kept:
     def path(self) -> Path:
         return capture_folder(self.folder, self.record.station, self.record.id)
 
-    def read(self) -> Capture:
-        capture = read_kept(self.folder, self.record.station, self.record.id)
-        if capture is None:
+    def read(self) -> list[Capture]:
+        """The board's views."""
+        views = read_kept(self.folder, self.record.station, self.record.id)
+        if views is None:
             raise CaptureError(Reason.COLOR_MISSING, "the capture has been removed to make room")
-        return replace(capture, simulated=self.record.simulated)
+        return [replace(capture, simulated=self.record.simulated) for capture in views]
 
 
 def kept_boards(records: Records, folder: Path, wanted: Callable[[Record], bool]) -> list[Kept]:

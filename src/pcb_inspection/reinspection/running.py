@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from ..capture import Capture
 from ..errors import CaptureError
-from ..files import Source, read_ahead
+from ..files import BoardSource, read_ahead
 from ..inspector import Inspector
 from ..recipe import Recipe
 from ..result import Result, Verdict
 
 
-def reinspect[SourceT: Source](
+def reinspect[SourceT: BoardSource](
     recipes: Sequence[Recipe], sources: Iterable[SourceT], device: str = "auto", ray_address: str | None = None
 ) -> Iterator[tuple[SourceT, list[Result]]]:
     """Each board with its result by each recipe. Raises InputError."""
@@ -27,14 +27,14 @@ def reinspect[SourceT: Source](
             yield source, results_for(inspectors, capture)
 
 
-def results_for(inspectors: Sequence[Inspector], capture: Capture | Result) -> list[Result]:
+def results_for(inspectors: Sequence[Inspector], capture: list[Capture] | Result) -> list[Result]:
     """A board that could not be read comes as its error."""
     if isinstance(capture, Result):
         return [capture] * len(inspectors)
     return [replace(inspector.inspect(capture), heat_map=None) for inspector in inspectors]
 
 
-def _captured(reading: "Future[Capture]") -> Capture | Result:
+def _captured(reading: "Future[list[Capture]]") -> list[Capture] | Result:
     try:
         return reading.result()
     except CaptureError as error:

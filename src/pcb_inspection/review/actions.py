@@ -6,12 +6,11 @@ from flask import Blueprint, abort, g, request, url_for
 from pydantic import Field, ValidationError
 
 from ..errors import InputError
-from ..models.spec import describe
 from ..result import Box
-from ..settings import Strict
 from ..store import decisions
 from ..store.record import now
 from ..store.tallies import Selection
+from ..support.schema import Strict, describe
 from . import improving
 from .desk import Job, desk
 from .exporting import export_dataset

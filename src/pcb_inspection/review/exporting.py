@@ -13,14 +13,14 @@ from ..capture import Capture
 from ..errors import CaptureError, InputError
 from ..files import write_capture
 from ..geometry import centers, map_points, sizes
-from ..labels import ANOMALY
-from ..models.atomic import drafted
 from ..recipe import Recipe
 from ..reinspection import kept_boards
+from ..result import ANOMALY
 from ..store.record import Record
 from ..store.records import Records
 from ..store.tables import boards
 from ..store.tallies import Selection
+from ..support.atomic import drafted
 from .listing import reviewed
 
 
@@ -48,7 +48,8 @@ def export_dataset(
             (draft / name).mkdir()
         for source, board in zip(kept, reviewed(records, [each.record for each in kept]), strict=True):
             record, words = board.record, [board.word_on(number) for number in range(len(board.record.defects))]
-            if ("confirmed", ANOMALY) in words:  # it has no class to learn, and must not be taught as background
+            # An anomaly has no class to learn, and must not be taught as background. Nor has a mosaic a golden image.
+            if ("confirmed", ANOMALY) in words or any(defect.view for defect in record.defects):
                 ids.discard(record.id)
                 continue
             if record.recipe_id not in designs:
@@ -58,7 +59,7 @@ def export_dataset(
                 scales.add(recipe.mm_per_px)
             with suppress(CaptureError):
                 name = f"{designs[record.recipe_id]}_{record.id}.png"
-                write_capture(source.read(), draft / "images" / name)
+                write_capture(source.read()[0], draft / "images" / name)
                 images.append({"id": len(images) + 1, "file_name": name})
                 confirmed = [(number, label) for number, (word, label) in enumerate(words) if word == "confirmed"]
                 labelled += [(len(images), label, _box_xywh(record, number)) for number, label in confirmed]
@@ -71,7 +72,7 @@ def export_dataset(
 
 
 def _golden(recipe: Recipe) -> Capture:
-    heights = recipe.reference.heights
+    heights = recipe.view.golden.heights
     return Capture(recipe.golden, heights.distance_m - heights.mm / 1000 if heights else None)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
-from ..geometry import intersections, map_boxes, sizes
+from ..geometry import as_boxes, intersections, map_boxes, shares_within
 from ..recipe import Recipe
 from ..reinspection import Kept, kept_boards, reinspect
 from ..result import Box, Reason, Result, Verdict
@@ -29,6 +29,7 @@ class Trial:
     base: Recipe
     revised: Recipe
     own_id: str  # of the board that it is for
+    ignored_xyxy: Box | None = None  # what it leaves uninspected, if that is the change
     replayed: dict[str, tuple[Record, Result]] = field(default_factory=dict)
 
     @property
@@ -63,11 +64,12 @@ class Trial:
         if self.check()[0]:  # again, as somebody may have confirmed a defect since
             raise InputError("This revision would let a confirmed defect through, so it is refused.")
         note = f"{who} made this revision on {now():%Y-%m-%d at %H:%M} UTC, for a false call on record {self.own_id}"
-        return replace(self.revised, notes=(note,)).save(str(self.base.folder), replacing=self.base.id)
+        pairs = zip(self.base.views, self.revised.views, strict=True)
+        noted = (old if new is old else replace(new, notes=(note,)) for old, new in pairs)
+        return self.revised.with_views(noted).save(str(self.base.folder), replacing=self.base.id)
 
     def _is_ignored(self, box_xyxy: np.ndarray) -> bool:
-        new = self.revised.settings.ignore_xyxy[len(self.base.settings.ignore_xyxy) :]
-        return bool(intersections(box_xyxy, np.reshape(new, (-1, 4))).sum() >= _HIDDEN * sizes(box_xyxy).prod())
+        return bool(self.ignored_xyxy and shares_within(box_xyxy, np.array([self.ignored_xyxy]))[0, 0] >= _HIDDEN)
 
 
 def try_revision(
@@ -75,14 +77,13 @@ def try_revision(
 ) -> Trial:
     """`kind` is ignore or variant. Raises InputError."""
     base = recipe_of(records, record.recipe_id)
-    if not np.array_equal(Recipe.load(str(base.folder), record.recipe_id).golden, base.golden):
+    if not base.plan and not np.array_equal(Recipe.load(str(base.folder), record.recipe_id).golden, base.golden):
         raise InputError("The recipe has been taught afresh since this board. Use a later board.")
-    revised = (
-        base.ignoring(box_xyxy) if kind == "ignore" else _with_variant(records, Kept(folder, record), base, box_xyxy)
-    )
+    ignored = box_xyxy if kind == "ignore" else None
+    revised = base.ignoring(ignored) if ignored else teach_more(base, [Kept(folder, record).read()], variant=box_xyxy)
     folders = records.recipe_folders()
     boards = kept_boards(records, folder, lambda other: folders.get(other.recipe_id) == str(base.folder))
-    trial = Trial(records, base, revised, record.id)
+    trial = Trial(records, base, revised, record.id, ignored)
     for kept, (result,) in reinspect([revised], boards):
         if result.reason != Reason.COLOR_MISSING:  # or it was pruned meanwhile
             trial.replayed[kept.record.id] = kept.record, result
@@ -107,7 +108,9 @@ def teach_anew(records: Records, boards: list[Kept], name: str) -> Recipe:
     folder, settings = Path(str(old.folder)).parent / name, old.settings
     if folder.exists():
         raise InputError(f"There is a recipe {name} already.")
-    captures = (board.read() for board in boards)
+    if old.plan:
+        raise InputError("Teach a recipe of several views, or of a panel, with pcb-inspect teach.")
+    captures = (board.read()[0] for board in boards)
     code = bool(settings.code_xyxy)
     teach(captures, settings.kind, settings.mm_per_px, model=settings.model, name=name, code=code).save(folder)
     return Recipe.load(folder)
@@ -121,15 +124,10 @@ def recipe_of(records: Records, recipe_id: str) -> Recipe:
     return Recipe.load(note.folder)
 
 
-def _with_variant(records: Records, board: Kept, base: Recipe, box_xyxy: Box) -> Recipe:
-    if base.tolerances.appearance and reviewed(records, [board.record])[0].review != "false_call":
-        raise InputError("This recipe learns a variant from the whole board, so all its defects must be false calls.")
-    return teach_more(base, [board.read()], variant=box_xyxy)
-
-
 def _is_found(golden_xyxy: np.ndarray, record: Record, result: Result) -> bool:
-    """Compared in the capture, since the recipe may have had another golden then."""
+    """By way of the capture, since the recipe may have had another golden then."""
     assert record.placement is not None
-    box = map_boxes(np.linalg.inv(record.placement.golden_from_image), golden_xyxy)
-    found = np.reshape([defect.box_xyxy for defect in result.defects], (-1, 4))
-    return bool(intersections(box, found).any())
+    assert result.golden_from_image is not None
+    now_from_then = result.golden_from_image @ np.linalg.inv(record.placement.golden_from_image)
+    found = as_boxes(defect.golden_box_xyxy for defect in result.defects)
+    return bool(intersections(map_boxes(now_from_then, golden_xyxy), found).any())

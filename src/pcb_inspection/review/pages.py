@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from flask import Blueprint, Response, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from ..labels import ANOMALY, ASSEMBLED_LABELS, BARE_LABELS
+from ..result import ANOMALY, ASSEMBLED_LABELS, BARE_LABELS
 from ..store import stations, tables, tallies
 from ..store.record import Record, now
 from ..store.tallies import Selection

@@ -7,7 +7,7 @@ from pathlib import Path
 from werkzeug.security import check_password_hash, generate_password_hash
 
 from ..errors import InputError
-from ..models.atomic import write_atomically
+from ..support.atomic import write_atomically
 
 MIN_PASSWORD = 8
 

@@ -19,10 +19,10 @@ from ..cameras.board import SIMULATED_FRAME_ID
 from ..capture import Capture
 from ..errors import CaptureError, InputError
 from ..files import Source, by_board, open_sources
-from ..labels import ASSEMBLED_LABELS
-from ..settings import Strict
+from ..result import ASSEMBLED_LABELS
 from ..simulation import CAMERAS, Simulator
 from ..store.database import records_folder
+from ..support.schema import Strict
 from ..teaching import teach
 from .convert import image_message
 from .parameters import declare_and_read

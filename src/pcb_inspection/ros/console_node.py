@@ -10,7 +10,7 @@ from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage
 
 from ..errors import InputError
-from ..settings import Strict
+from ..support.schema import Strict
 from .parameters import declare_and_read
 from .qos import EVERY_KEPT, EVERY_MESSAGE
 

@@ -27,11 +27,11 @@ from .convert import result_message
 from .diagnostics import input_statuses, records_statuses, status
 from .inputs import Inputs
 from .inspector_settings import InspectorSettings
-from .liaison import Liaison
+from .page_link import PageLink
 from .qos import KEPT_RESULTS, RESULTS
 from .requests import Requests
 from .timers import steady_timer
-from .views import Views
+from .visualizer import Visualizer
 
 HAS_VISION_MSGS = find_spec("vision_msgs") is not None
 if HAS_VISION_MSGS:
@@ -50,7 +50,7 @@ class InspectorNode(LifecycleNode):
         self._results = self.create_publisher(InspectionResult, "result", KEPT_RESULTS)
         self._detections = self.create_publisher(Detection2DArray, "detections", RESULTS) if HAS_VISION_MSGS else None
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        self._views = Views(self)
+        self._visualizer = Visualizer(self)
         self._requests = Requests(self)
         self._verdicts: Counter[str] = Counter()
         self._configured: tuple[InspectorSettings, Station, Inputs] | None = None
@@ -71,7 +71,7 @@ class InspectorNode(LifecycleNode):
                 self._parts.callback(metrics.close)
             station = Station(changeover, partial(self._publish, recorder, metrics), settings.view_timeout_s)
             self._parts.callback(station.close, _CLOSING_S)
-            self._parts.callback(Liaison(self, recorder, station, metrics).close)
+            self._parts.callback(PageLink(self, recorder, station, metrics).close)
             inputs = Inputs(self, settings, station)
             self._parts.callback(inputs.close)
             self._requests.connect(station, inputs, settings.trigger_service)
@@ -103,7 +103,7 @@ class InspectorNode(LifecycleNode):
     def destroy_node(self) -> None:
         self.on_cleanup(None)
         self._results.wait_for_all_acked(Duration(seconds=0.5))
-        self._views.close()
+        self._visualizer.close()
         super().destroy_node()
 
     def _set_active(self, active: bool) -> TransitionCallbackReturn:
@@ -134,7 +134,7 @@ class InspectorNode(LifecycleNode):
             has_boxes = result.verdict != result.ERROR and not inspected.has_several_views
             if self._detections and self._detections.get_subscription_count() and has_boxes:
                 self._detections.publish(detections_message(result))
-            self._views.offer(inspected, result.header)
+            self._visualizer.offer(inspected, result.header)
         except Exception as error:  # the station would answer with a second result
             self.get_logger().error(f"Result {result.sequence} has no detections or views: {error!r}")
 
@@ -186,8 +186,8 @@ class InspectorNode(LifecycleNode):
             waiting=len(station.waiting),
             late_frames=inputs.pairer.late_frames,
             frames_without_id=inputs.frames_without_id,
-            drawn=self._views.drawn,
-            not_drawn=self._views.skipped,
+            drawn=self._visualizer.drawn,
+            not_drawn=self._visualizer.skipped,
             **self._verdicts,
         )
 

@@ -8,8 +8,7 @@ from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescri
 from rclpy.node import Node
 
 from ..errors import InputError
-from ..models.spec import describe
-from ..settings import Strict
+from ..support.schema import Strict, describe
 
 _ROS_OWN = ("use_sim_time", "start_type_description_service")
 

@@ -10,7 +10,7 @@ from rclpy.node import Node
 from rclpy.task import Future
 
 from ..cell.handshake import Handshake, Request
-from ..settings import Strict
+from ..support.schema import Strict
 from .timers import steady_timer
 
 

@@ -19,7 +19,7 @@ from ..capture import Capture
 from ..cell.station import Station
 from ..errors import InputError
 from ..files import open_sources
-from ..labels import Kind
+from ..result import Kind
 from .inputs import Inputs
 
 _NOT_CONFIGURED = "the inspector is not configured"

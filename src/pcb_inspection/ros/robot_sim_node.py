@@ -14,7 +14,7 @@ from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from ..cameras.board import SIMULATED_FRAME_ID
-from ..settings import Strict
+from ..support.schema import Strict
 from .parameters import declare_and_read
 from .qos import LATCHED
 

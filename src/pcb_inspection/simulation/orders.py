@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..errors import InputError
-from ..labels import ASSEMBLED_LABELS
+from ..result import ASSEMBLED_LABELS
 from .defects import Flaw, Spoiler
 from .dirt import speck
 

@@ -9,8 +9,7 @@ import cv2
 import numpy as np
 
 from ..errors import InputError
-from ..labels import ASSEMBLED_LABELS
-from ..result import Box
+from ..result import ASSEMBLED_LABELS, Box
 from .assembly import Assembly, Variation, assemble
 from .chance import Chance
 from .defects import Spoiler

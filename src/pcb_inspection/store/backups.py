@@ -10,7 +10,7 @@ from pathlib import Path
 import sqlalchemy as sql
 
 from ..errors import InputError
-from ..models.atomic import drafted
+from ..support.atomic import drafted
 from . import tables
 from .database import DATABASE_FILE, open_for_reading
 

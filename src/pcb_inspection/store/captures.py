@@ -4,7 +4,9 @@ import logging
 import shutil
 import threading
 from collections import deque
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count, takewhile
 from pathlib import Path
 from urllib.parse import quote
 
@@ -12,8 +14,6 @@ from ..capture import Capture
 from ..files import read_capture
 from ..files.tiff import write_uncompressed
 
-_COLOR_FILE = "board.tiff"  # compressing a full frame would take ten times as long as inspecting it
-_DEPTH_FILE = "board_depth.tiff"
 _SAMPLE_FILE = "sample"
 SAMPLES = 12
 _BEHIND_BYTES = 50 * 10**6  # with this much unwritten, captures are skipped
@@ -32,18 +32,27 @@ def kept_ids(records: Path) -> list[str]:
     return sorted(folder.name for folder in records.glob("captures/station-*/[0-9a-f]*"))
 
 
-def read_kept(records: Path, station: str, board_id: str) -> Capture | None:
-    """None if it was not kept, or has been pruned. Raises CaptureError."""
+def read_kept(records: Path, station: str, board_id: str) -> list[Capture] | None:
+    """The board's views. None if it was not kept, or has been pruned. Raises CaptureError."""
     folder = capture_folder(records, station, board_id)
     if not folder.is_dir():
         return None
-    return read_capture(folder / _COLOR_FILE, folder / _DEPTH_FILE if (folder / _DEPTH_FILE).exists() else None)
+    later = takewhile(lambda files: files[0].exists(), (_files(folder, number) for number in count(2)))
+    return [read_capture(color, depth if depth.exists() else None) for color, depth in (_files(folder, 1), *later)]
 
 
-def write_kept(capture: Capture, folder: Path) -> None:
-    write_uncompressed(capture.color, folder / _COLOR_FILE)
-    if capture.depth_m is not None:
-        write_uncompressed(capture.depth_m.astype("float32", copy=False), folder / _DEPTH_FILE)
+def write_kept(views: Sequence[Capture], folder: Path) -> None:
+    """Uncompressed: compressing a full frame would take ten times as long as inspecting it."""
+    for number, capture in enumerate(views, 1):
+        color, depth = _files(folder, number)
+        write_uncompressed(capture.color, color)
+        if capture.depth_m is not None:
+            write_uncompressed(capture.depth_m.astype("float32", copy=False), depth)
+
+
+def _files(folder: Path, view: int) -> tuple[Path, Path]:
+    name = "board" if view == 1 else f"board_view{view}"
+    return folder / f"{name}.tiff", folder / f"{name}_depth.tiff"
 
 
 class Captures:
@@ -61,14 +70,14 @@ class Captures:
         self._unwritten_bytes: dict[str, int] = {}
         self.skipped = 0
 
-    def keep(self, board_id: str, capture: Capture, sample: bool = False) -> None:
+    def keep(self, board_id: str, views: Sequence[Capture], sample: bool = False) -> None:
         """Returns at once. A capture is skipped when the disk is too slow or too full for it.
 
         Of samples, which are good boards to teach from, only the last few stay.
         """
         if sum(self._unwritten_bytes.copy().values()) < _BEHIND_BYTES:
-            self._unwritten_bytes[board_id] = capture.color.nbytes + getattr(capture.depth_m, "nbytes", 0)
-            self._thread.submit(self._write, board_id, capture, sample)
+            self._unwritten_bytes[board_id] = sum(capture.nbytes for capture in views)
+            self._thread.submit(self._write, board_id, views, sample)
         else:
             self.skipped += not sample
 
@@ -91,14 +100,14 @@ class Captures:
         shutil.rmtree(folder, ignore_errors=True)
         self._kept_bytes -= self._kept.pop(folder, 0)
 
-    def _write(self, board_id: str, capture: Capture, sample: bool) -> None:
+    def _write(self, board_id: str, views: Sequence[Capture], sample: bool) -> None:
         try:
             if not self.make_room(self._unwritten_bytes[board_id]):
                 self.skipped += 1
                 return
             shutil.rmtree(self._draft, ignore_errors=True)
             self._draft.mkdir(parents=True)
-            write_kept(capture, self._draft)
+            write_kept(views, self._draft)
             if sample:
                 (self._draft / _SAMPLE_FILE).touch()
             folder = self._draft.rename(self._folder / board_id)

@@ -9,7 +9,7 @@ import sqlalchemy as sql
 from sqlalchemy.dialects import postgresql, sqlite
 
 from ..errors import InputError
-from ..extras import require_extra
+from ..support.extras import require_extra
 from .tables import VERSION
 
 DATABASE_FILE = "records.db"

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from ..settings import Strict
+from ..support.schema import Strict
 
 
 class StoreSettings(Strict):

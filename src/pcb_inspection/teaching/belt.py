@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from ..fitting import quadratic_terms, robust_fit, robust_sigma
 from ..geometry import square
-from ..pyramid import Pyramid, level_within
+from ..geometry.fitting import quadratic_terms, robust_fit, robust_sigma
+from ..geometry.pyramid import Pyramid, level_within
 
 SEARCH_PIXELS = 500_000
 BOARD_THICKNESS_M = 0.0003  # the least that lifts a board off its belt

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..screen.comparers import valid_mask
-from ..screen.envelope import Span
-from ..screen.tiles import NOISE_SIGMAS
-from ..screen.tolerances import Look, Range, Tolerances
+from ..checks.surface.comparers import valid_mask
+from ..checks.surface.envelope import Span
+from ..checks.surface.tiles import NOISE_SIGMAS
+from ..checks.surface.tolerances import Look, Range, Tolerances
 from .boards import Board
 
 

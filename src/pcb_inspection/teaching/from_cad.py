@@ -6,18 +6,18 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from ..cad.aligning import Pick, align
 from ..cad.artwork import framing
 from ..cad.design import Cad
 from ..cad.layout import Layout, Side
 from ..capture import MAX_PIXELS, Capture
+from ..checks.limits import PRESETS
+from ..checks.parts.gauge import Gauge, Gauging, Sizes
+from ..checks.parts.marks import find_marks
 from ..errors import InputError
-from ..gauging.gauge import Gauge, Gauging, Sizes
-from ..gauging.limits import PRESETS
-from ..gauging.marks import find_marks
 from ..geometry import as_xy, grow, map_points, sizes, square
 from ..recipe import Recipe
-from .boards import checked_view
+from .boards import registered
+from .cad_alignment import Pick, align
 from .teach import teach
 
 EDGE_MM = 0.15  # of a drawn board is not inspected, as routing leaves it ragged
@@ -30,17 +30,17 @@ def with_cad(
 
     The mean of the `good` boards is the zero of each measurement; without any, the golden board is.
     """
-    return with_layouts(recipe, [align(cad, recipe.reference, recipe.mm_per_px, side, picks)], good)
+    return with_layouts(recipe, [align(cad, recipe.view.golden, recipe.mm_per_px, side, picks)], good)
 
 
 def with_layouts(recipe: Recipe, layouts: Sequence[Layout], good: Iterable[Capture]) -> Recipe:
-    golden = recipe.reference
+    golden = recipe.view.golden
     recipe = recipe.with_settings(mm_per_px=recipe.mm_per_px or round(layouts[0].mm_per_px, 7))
     if not (marks := find_marks(golden, layouts)):
-        return replace(recipe, layouts=tuple(layouts), gauging=None)
+        return recipe.with_views([replace(recipe.view, layouts=tuple(layouts), gauging=None)])
     gauge = Gauge(golden, layouts, marks)
-    boards = [gauge.measure(checked_view(golden, capture, number)).sizes for number, capture in enumerate(good, 1)]
-    datum = Sizes.mean(_usual(boards, gauge.mm_per_px) or [gauge.measure(golden.own_view()).sizes])
+    boards = [gauge.measure(registered(golden, capture, number)).sizes for number, capture in enumerate(good, 1)]
+    datum = Sizes.mean(_usual(boards, gauge.mm_per_px) or [gauge.measure(golden.itself()).sizes])
 
     parts = [list(layout.parts) for layout in layouts]
     for (layout, index), outline in zip(marks.part.tolist(), marks.outline, strict=True):
@@ -48,7 +48,7 @@ def with_layouts(recipe: Recipe, layouts: Sequence[Layout], good: Iterable[Captu
         parts[layout][index] = parts[layout][index].model_copy(update={"body_xy": tuple(map(tuple, body_xy))})
     outlined = tuple(layout.changed(parts=own) for layout, own in zip(layouts, parts, strict=True))
     recipe = recipe.with_settings(limits=recipe.settings.limits or PRESETS["class2"])
-    return replace(recipe, layouts=outlined, gauging=Gauging(marks, datum))
+    return recipe.with_views([replace(recipe.view, layouts=outlined, gauging=Gauging(marks, datum))])
 
 
 def teach_from_gerbers(cad: Cad, mm_per_px: float, side: Side = "top", name: str = "") -> Recipe:
@@ -64,7 +64,8 @@ def teach_from_gerbers(cad: Cad, mm_per_px: float, side: Side = "top", name: str
     recipe = teach([Capture(drawn)], "bare", mm_per_px, name=name, region=board)
     golden_from_cad = frame[0] @ cad.gerber_from_cad(side) if cad.placements else frame[0]
     layout = Layout(side=side, golden_from_cad=golden_from_cad.tolist(), parts=tuple(cad.parts(side)))
-    return replace(recipe, reference=replace(recipe.reference, drawn=True), layouts=(layout,), notes=())
+    view = recipe.view
+    return Recipe((replace(view, golden=replace(view.golden, drawn=True), layouts=(layout,), notes=()),))
 
 
 def _usual(boards: list[Sizes], mm_per_px: float) -> list[Sizes]:

@@ -1,42 +1,34 @@
 """Make the golden board of a recipe."""
 
-from dataclasses import replace
-
 import cv2
 import numpy as np
 
 from ..capture import Capture
 from ..errors import CaptureError, InputError
-from ..geometry import centers, sample
-from ..golden import Golden, View, screening_level
-from ..height import MAX_STEP_MM, depth_step_mm, golden_heights
-from ..intake import as_golden, checked_color, checked_depth, is_bilevel, is_grey
-from ..labels import Kind
-from ..pyramid import Pyramid
-from ..result import Reason
+from ..geometry.pyramid import Pyramid
+from ..register.golden import HALVE_ABOVE_PIXELS, Golden, screening_level
+from ..register.height import MAX_STEP_MM, depth_step_mm, golden_heights
+from ..register.intake import as_golden, checked_color, checked_depth, is_bilevel, is_grey
+from ..result import Kind, Reason
 from .belt import find_board
 
 MIN_BRIGHTEST = 25
 MAX_TAUGHT_STEP_MM = 2.5 * MAX_STEP_MM
 MAX_TAUGHT_NOISE_MM = 0.1
+COARSEST_MM_PER_PX = 0.04  # at which the limits on height, being areas in pixels, still show a lifted lead
 
 
-def golden_from(capture: Capture, kind: Kind, region: np.ndarray | None = None) -> Golden:
+def golden_from(
+    capture: Capture, kind: Kind, region: np.ndarray | None = None, mm_per_px: float | None = None
+) -> Golden:
     """Raises InputError for a capture that could prove nothing about another board."""
     try:
-        return _golden_from(capture, kind, region)
+        return _golden_from(capture, kind, region, mm_per_px)
     except CaptureError as error:
         raise InputError(f"teaching board 1 cannot be used ({error.reason}): {error}") from error
 
 
-def with_other_board(golden: Golden, view: View) -> Golden:
-    """The same frame and light, showing another board."""
-    pixels = sample(view.pyramid[0], view.image_from_golden, golden.image.shape[1::-1], cv2.INTER_CUBIC)
-    image = view.light.matched(pixels, view.light.gains_at(centers(golden.box_xyxy)[None])[0])
-    return replace(golden, image=image, heights=view.heights)
-
-
-def _golden_from(capture: Capture, kind: Kind, region: np.ndarray | None) -> Golden:
+def _golden_from(capture: Capture, kind: Kind, region: np.ndarray | None, mm_per_px: float | None) -> Golden:
     color = checked_color(capture.color)
     bilevel = kind == "bare" and is_bilevel(color)
     image = as_golden(color, is_grey(color), bilevel).copy()
@@ -59,7 +51,7 @@ def _golden_from(capture: Capture, kind: Kind, region: np.ndarray | None) -> Gol
     if depth_m is None:
         return Golden(image, region, bilevel, None, 0.0)
 
-    if depth_m.size > region.size:
+    if depth_m.size > max(region.size, HALVE_ABOVE_PIXELS):
         depth_m = cv2.resize(depth_m, (columns, rows), interpolation=cv2.INTER_NEAREST_EXACT)
     heights, step_mm = golden_heights(depth_m, region), depth_step_mm(depth_m)
     if step_mm > MAX_TAUGHT_STEP_MM or heights.noise_mm > MAX_TAUGHT_NOISE_MM:
@@ -68,4 +60,6 @@ def _golden_from(capture: Capture, kind: Kind, region: np.ndarray | None) -> Gol
             f"depth in steps of {step_mm:g} mm with {heights.noise_mm:.2f} mm of noise cannot show a lifted pin. "
             "Use finer depth, or teach without depth to inspect colour alone",
         )
-    return Golden(image, region, bilevel, heights, step_mm)
+    level_mm_per_px = (mm_per_px or 0) * image.shape[1] / columns
+    zoom = min(level_mm_per_px / COARSEST_MM_PER_PX, 2 * np.sqrt(depth_m.size / region.size))
+    return Golden(image, region, bilevel, heights, step_mm, height_zoom=max(1, round(zoom)))

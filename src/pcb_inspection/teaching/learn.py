@@ -1,26 +1,23 @@
-"""Set tolerances and limits by leaving one board out, and set aside a board that differs from the rest."""
+"""Set tolerances and limits by leaving one board out."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
 import cv2
 import numpy as np
 
-from ..appearance import Appearance, teach_appearance
-from ..geometry import centers
-from ..golden import Golden
-from ..screen.screen import Screen
-from ..screen.snapshots import Framing
-from ..screen.spots import find_spots
-from ..screen.tolerances import Tolerances
-from ..settings import Settings
-from .boards import Board, Shelf
+from ..checks.surface.appearance import Appearance, teach_appearance
+from ..checks.surface.comparison import Comparison
+from ..checks.surface.snapshots import Framing
+from ..checks.surface.spots import find_spots
+from ..checks.surface.tolerances import Tolerances
+from ..recipe.settings import Settings
+from ..register.golden import Golden
+from .boards import Board, BoardFile
+from .consensus import dissents, mended_golden, notes_on, overrule, usual_look
 from .extremes import Population
 
-# A board is odd when its strongest difference exceeds the default limit, and the typical board's, by these factors.
-ODD_SCORE = 1.5
-ODD_FACTOR = 3
 VARIED_SCORE = 2.5
 VARIED_BY_BOARDS = (10, 30), (4.5, VARIED_SCORE)  # a few boards span less, so the next lies further out
 TWINS_SCORE = 0.5
@@ -32,11 +29,9 @@ ENOUGH_VARIED = 15
 class Trial:
     """One board against all the others."""
 
-    number: int
     peaks: np.ndarray
     scores: np.ndarray  # the peaks over their default limits
     spots: int
-    worst_xy: np.ndarray
 
     @property
     def differs_widely(self) -> bool:
@@ -44,74 +39,87 @@ class Trial:
 
 
 def learn(
-    golden: Golden, settings: Settings, shelf: Shelf, earlier: Tolerances | None = None
-) -> tuple[Tolerances, list[str], bool]:
-    """The tolerances, notes for the user, and whether colour varies too much for them. Odd boards leave the shelf."""
-    known = earlier.peaks if earlier else np.zeros((0, 4), np.float32)
-    notes: list[str] = []
+    golden: Golden, settings: Settings, boards: BoardFile, earlier: Tolerances | None = None
+) -> tuple[Golden, Tolerances, list[str], bool]:
+    """The golden without its flaws, the tolerances, notes for the user, and whether colour varies too much for them."""
+    if not earlier and len(boards) == 1:
+        return golden, Population(boards).tolerances(), [], False
     iridescent = bool(earlier and earlier.iridescent)
+    trials = _leave_each_out(golden, settings, boards, earlier, iridescent)
+    if len(trials) >= 3 and not earlier and _color_score(trials) > 1:
+        untinted = _leave_each_out(golden, settings, boards, earlier, True)
+        if iridescent := _color_score(untinted) < min(1, _color_score(trials) / 2):
+            trials = untinted
 
-    def leave_each_out(iridescent: bool) -> list[Trial]:
-        tried: Iterable[Board] = shelf if earlier or len(shelf) > 1 else []
-        return [
-            _trial(Screen(golden, replace(population.tolerances(board), iridescent=iridescent), settings), board)
-            for board in tried
-        ]
-
-    while True:
-        population = Population(shelf, earlier)
-        trials = leave_each_out(iridescent)
-        if len(trials) >= 3 and not iridescent and not earlier and _color_score(trials) > 1:
-            untinted = leave_each_out(True)
-            if iridescent := _color_score(untinted) < min(1, _color_score(trials) / 2):
-                trials = untinted
-        varied = bool(earlier and earlier.appearance) or _varied(golden, settings, shelf, trials)
-        peaks = np.vstack([known, *(trial.peaks for trial in trials)])
-        judged = slice(2, 4) if varied else slice(0, 4)
-        typical = np.sort(peaks, 0)[(len(peaks) - 1) // 2] if trials else 0
-        odd = [t for t in trials if ((t.scores > ODD_SCORE) & (t.peaks > ODD_FACTOR * typical))[judged].any()]
-        if not odd or len(peaks) < 3 or (len(odd) >= len(shelf) / 2 and not earlier):
-            break
-        notes += [f"{_differs(trial)}, so it was left out. If it is good, teach it as a variant" for trial in odd]
-        shelf.remove({trial.number for trial in odd})
-    worst = max(trials, key=lambda trial: (trial.scores.max(), trial.number), default=None)
-    if len(peaks) < 3 and not varied and worst and worst.scores.max() > ODD_SCORE:
-        notes.append(f"{_differs(worst)}. Both looks will pass: check that both boards are good")
-        peaks = known  # nothing tells a defect from variation here, so it must not loosen the limits elsewhere
-    return replace(population.tolerances(), peaks=peaks.astype(np.float32), iridescent=iridescent), notes, varied
+    usual = usual_look(boards, earlier)
+    found = dissents(
+        golden, Comparison(golden, usual, settings, by_tint=not iridescent), boards, earlier.boards if earlier else 0
+    )
+    # Nothing tells a defect from variation where no look has a majority, so such a place must not loosen the limits.
+    unsettled = tuple(tuple(each.box_xyxy.tolist()) for each in found if not each.is_outvoted)
+    elsewhere = settings.model_copy(update={"ignore_xyxy": settings.ignore_xyxy + unsettled})
+    if found:
+        overrule(golden, boards, usual.look, [each for each in found if each.is_outvoted])
+        trials = _leave_each_out(golden, elsewhere, boards, earlier, iridescent)
+    if varied := bool(earlier and earlier.appearance) or _varied(golden, elsewhere, boards, trials):
+        found = [each for each in found if each.in_height]
+    if not earlier:
+        flaws = [each.box_xyxy for each in found if each.is_outvoted and each.number == 1]
+        golden = mended_golden(golden, usual.look, flaws)
+    peaks = np.vstack([*([earlier.peaks] if earlier else []), *(trial.peaks for trial in trials)]).astype(np.float32)
+    return (
+        golden,
+        replace(Population(boards, earlier).tolerances(), peaks=peaks, iridescent=iridescent),
+        notes_on(found),
+        varied,
+    )
 
 
 def with_appearance(
-    tolerances: Tolerances, golden: Golden, shelf: Shelf, older: list[np.ndarray], earlier: Appearance | None = None
+    tolerances: Tolerances,
+    golden: Golden,
+    boards: BoardFile,
+    older: list[np.ndarray],
+    earlier: Appearance | None = None,
 ) -> tuple[Tolerances, list[str]]:
-    """Learn the appearance from the snapshots of `older` boards and the shelf's, and note those that stand out."""
-    snapshots = _Decoded([*older, *shelf.snapshots])
+    """Learn the appearance from the snapshots of `older` boards and the new ones, and note those that stand out."""
+    snapshots = _Decoded([*older, *boards.snapshots])
     appearance = teach_appearance(snapshots, Framing(golden).region(), earlier.backbone if earlier else None)
     notes = [
         f"teaching board {number} differs from the others ({score:.1f} times the limit), and its look will pass. "
         "If it is not a good board, teach again without it"
-        for number, score in zip(shelf.numbers, appearance.teaching_scores[len(older) :], strict=True)
+        for number, score in zip(boards.numbers, appearance.teaching_scores[len(older) :], strict=True)
         if score > 1
     ]
     advice = (
         f". Teach {ENOUGH_VARIED} or more: with fewer, subtle defects escape" if len(snapshots) < ENOUGH_VARIED else ""
     )
     notes.append(f"the good boards differ widely from each other, so colour is judged by learnt appearance{advice}")
+    appearance = appearance.with_variants_of(earlier, len(older)) if earlier else appearance
     return replace(tolerances, appearance=appearance), notes
 
 
-def _trial(screen: Screen, board: Board) -> Trial:
-    differences = screen.compare_aligned(board.color, board.sensor, board.heights)
-    spots = find_spots(differences.clarity, differences.cell_px, 3)
-    worst_xy = centers(spots.boxes_xyxy[0]) if len(spots) else np.zeros(2)
-    return Trial(board.number, differences.peaks, differences.peaks / screen.default_limits, len(spots), worst_xy)
+def _leave_each_out(
+    golden: Golden, settings: Settings, boards: BoardFile, earlier: Tolerances | None, iridescent: bool
+) -> list[Trial]:
+    population = Population(boards, earlier)
+    return [
+        _trial(Comparison(golden, replace(population.tolerances(board), iridescent=iridescent), settings), board)
+        for board in boards
+    ]
+
+
+def _trial(comparison: Comparison, board: Board) -> Trial:
+    scores = comparison.of_aligned(board.color, board.sensor, board.heights)
+    spots = find_spots(scores.either, comparison.cell_px, 3)
+    return Trial(scores.peaks, scores.peaks / comparison.default_limits, len(spots))
 
 
 def _color_score(trials: list[Trial]) -> float:
     return float(np.median([trial.scores[:2].max() for trial in trials]))
 
 
-def _varied(golden: Golden, settings: Settings, shelf: Shelf, trials: list[Trial]) -> bool:
+def _varied(golden: Golden, settings: Settings, boards: BoardFile, trials: list[Trial]) -> bool:
     """Whether good boards differ so much in colour that a new one would leave the range of all of these."""
     if len(trials) < 4:
         return bool(trials) and all(trial.differs_widely for trial in trials)
@@ -119,14 +127,9 @@ def _varied(golden: Golden, settings: Settings, shelf: Shelf, trials: list[Trial
     if score > TWINS_SCORE:
         return bool(score > np.interp(len(trials), *VARIED_BY_BOARDS))
     # A board photographed twice hides behind its twin when it is left out, but not when set against the first alone.
-    first = Screen(golden, Population(islice(shelf, 1)).tolerances(), settings)
-    others = islice(shelf, len(shelf) // 2, None, max(1, len(shelf) // 6))
+    first = Comparison(golden, Population(islice(boards, 1)).tolerances(), settings)
+    others = islice(boards, len(boards) // 2, None, max(1, len(boards) // 6))
     return bool(np.mean([_trial(first, board).differs_widely for board in others]) > 0.5)
-
-
-def _differs(trial: Trial) -> str:
-    x, y = trial.worst_xy
-    return f"teaching board {trial.number} differs from the others at ({x:.0f}, {y:.0f}) of the golden image"
 
 
 class _Decoded(Sequence[np.ndarray]):

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..checks.units import Unit
 from ..errors import InputError
 from ..geometry import corners, grow, map_boxes, map_points
-from ..settings import Unit
 
 MAX_UNITS = 200
 MARK_MM = 0.7  # the side of the square in which a bad mark is read

@@ -1,6 +1,6 @@
 """Teach a recipe, and add boards to one."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -8,24 +8,21 @@ from pathlib import Path
 import numpy as np
 
 from ..capture import Capture
+from ..checks.serial import find_code, read_serial
+from ..checks.surface.snapshots import Framing
 from ..errors import InputError
-from ..golden import RIM_SHARE, Golden, View
-from ..labels import Kind
 from ..models.spec import model_name
-from ..recipe import Recipe
-from ..result import Box
-from ..screen.screen import Screen
-from ..screen.snapshots import Framing
-from ..serials import find_code, read_serial
-from ..settings import checked_settings
-from .boards import Shelf, aligned, checked_view, encoded
-from .golden_board import golden_from, with_other_board
+from ..recipe import Recipe, View
+from ..recipe.settings import checked_settings
+from ..register.golden import RIM_SHARE, Golden
+from ..result import Box, Kind
+from .boards import BoardFile, aligned, encoded, registered
+from .golden_board import golden_from
 from .learn import learn, with_appearance
-from .variants import look_at, variants_of
+from .variants import with_variant
 
 MAX_BOARDS = 50
 COLOR_MARGINS = {"assembled": 10.0, "bare": 7.0}  # copper under solder mask has little contrast
-UNDERSTUDIES = 2  # boards kept whole, to be the golden if the first proves odd
 
 
 def teach(
@@ -47,32 +44,23 @@ def teach(
     """
     settings = checked_settings(name=name, kind=kind, mm_per_px=mm_per_px, model="")
     numbered = _numbered(captures, MAX_BOARDS)
-    golden = golden_from(next(numbered)[1], kind, region)
+    golden = golden_from(next(numbered)[1], kind, region, mm_per_px)
     chosen = {"model": _model_for(golden, kind, model), "color_margin": COLOR_MARGINS[kind]}
     settings = checked_settings(
         **vars(settings) | chosen | {"code_xyxy": find_code(golden) if code is True else code or None}
     )
     if settings.code_xyxy:
-        read_serial(golden.own_view(), settings.code_xyxy)
+        read_serial(golden.itself(), settings.code_xyxy)
 
-    understudies: dict[int, View] = {}
-    with closing(Shelf()) as shelf:
-        shelf.add(aligned(golden, golden.own_view(), settings, 1))
+    with closing(BoardFile()) as boards:
+        boards.add(aligned(golden, golden.itself(), settings, 1))
         for number, capture in numbered:
             if golden.heights is None and capture.depth_m is not None:
                 raise InputError(f"teaching board {number} has depth and board 1 has none: give it for all or for none")
-            view = checked_view(golden, capture, number)
-            shelf.add(aligned(golden, view, settings, number))
-            if len(understudies) < UNDERSTUDIES:
-                understudies[number] = view
-        tolerances, notes, varied = learn(golden, settings, shelf)
-
-    if shelf.numbers[0] != 1:
-        if shelf.numbers[0] not in understudies:
-            raise InputError("; ".join([*notes, "put a typical board first"]))
-        golden = with_other_board(golden, understudies[shelf.numbers[0]])
+            boards.add(aligned(golden, registered(golden, capture, number), settings, number))
+        golden, tolerances, notes, varied = learn(golden, settings, boards)
     if varied:
-        tolerances, remarks = with_appearance(tolerances, golden, shelf, [])
+        tolerances, remarks = with_appearance(tolerances, golden, boards, [])
         notes += remarks
     if kind == "assembled" and tolerances.boards == 1:
         notes.append("one board shows none of the ordinary variation, so real good boards may fail. Teach 8 or more")
@@ -81,39 +69,53 @@ def teach(
             f"no belt was found round the board, so the whole image is inspected; its outer {RIM_SHARE:.0%}, and any "
             "featureless surround, only where a capture shows them"
         )
-    return Recipe(settings, golden, tolerances, tuple(shelf.snapshots[1:]), tuple(notes))
+    return Recipe((View(settings, golden, tolerances, tuple(boards.snapshots[1:]), tuple(notes)),))
 
 
-def teach_more(recipe: Recipe, captures: Iterable[Capture], variant: bool | Box = False) -> Recipe:
-    """The recipe with further good boards. Raises InputError.
+def teach_more(recipe: Recipe, captures: Iterable[Capture | Sequence[Capture]], variant: bool | Box = False) -> Recipe:
+    """The recipe with further good boards: each a capture, or its views in order. Raises InputError.
 
     With `variant`, each board's clear differences, such as a second supplier's part, become accepted looks of those
-    places, and nothing else is loosened. If it is a box of the golden image, only the look within that is accepted.
+    places, and nothing else is loosened. If it is a box of `recipe.golden`, only the look within that is accepted.
     """
-    golden, settings = recipe.reference, recipe.settings
-    boards = (
-        aligned(golden, checked_view(golden, capture, number), settings, number)
-        for number, capture in _numbered(captures, MAX_BOARDS if variant else MAX_BOARDS - recipe.boards)
-    )
-    if variant and not recipe.tolerances.appearance:
-        screen = Screen(golden, recipe.tolerances, settings)
-        if variant is True:
-            looks = [look for board in boards for look in variants_of(golden, screen, board)]
-        else:
-            recipe.ignoring(variant)  # which refuses a box that is empty or off the board
-            looks = [look_at(golden, board, np.array(variant)) for board in boards]
-        tolerances = replace(recipe.tolerances, variants=(*recipe.tolerances.variants, *looks))
-        return replace(recipe, tolerances=tolerances, notes=(f"{len(looks)} places have a new accepted look",))
+    count = len(recipe.views)
+    variants = [variant] * count if isinstance(variant, bool) else recipe.in_views(variant)
+    boards = [captures] if isinstance(captures, Capture) else captures if count == 1 else list(captures)
 
-    with closing(Shelf()) as shelf:
-        for board in boards:
-            shelf.add(board)
-        tolerances, notes, varied = learn(golden, settings, shelf, recipe.tolerances)
+    def of_view(index: int) -> Iterator[Capture]:
+        for number, board in enumerate(boards, 1):
+            views = board if isinstance(board, Sequence) else [board]
+            if len(views) != count:
+                raise InputError(f"teaching board {number} has {len(views)} views, and the recipe has {count}")
+            yield views[index]
+
+    return recipe.with_views(
+        view if own is None else _taught_more(view, of_view(index), own)
+        for index, (view, own) in enumerate(zip(recipe.views, variants, strict=True))
+    )
+
+
+def _taught_more(view: View, captures: Iterable[Capture], variant: bool | Box) -> View:
+    golden, settings, earlier = view.golden, view.settings, view.tolerances
+    new = (
+        aligned(golden, registered(golden, capture, number), settings, number)
+        for number, capture in _numbered(captures, MAX_BOARDS if variant else MAX_BOARDS - earlier.boards)
+    )
+    if variant:
+        for board in new:
+            view = replace(view, tolerances=with_variant(view, board, None if variant is True else variant))
+        places = len(view.tolerances.variants) - len(earlier.variants)
+        return replace(view, notes=(f"{places} places have a new accepted look",))
+
+    with closing(BoardFile()) as boards:
+        for board in new:
+            boards.add(board)
+        _, tolerances, notes, varied = learn(golden, settings, boards, earlier)
     if varied:
-        older = [encoded(Framing(golden).take(golden.own_view())), *recipe.snapshots]
-        tolerances, remarks = with_appearance(tolerances, golden, shelf, older, recipe.tolerances.appearance)
+        older = [encoded(Framing(golden).take(golden.itself())), *view.snapshots]
+        tolerances, remarks = with_appearance(tolerances, golden, boards, older, earlier.appearance)
         notes += remarks
-    return replace(recipe, tolerances=tolerances, snapshots=(*recipe.snapshots, *shelf.snapshots), notes=tuple(notes))
+    return replace(view, tolerances=tolerances, snapshots=(*view.snapshots, *boards.snapshots), notes=tuple(notes))
 
 
 def _numbered(captures: Iterable[Capture], limit: int) -> Iterator[tuple[int, Capture]]:

@@ -7,12 +7,11 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
+from ..checks.detector.windows import window_side_px
 from ..geometry import corners, map_points, resizing, sample
-from ..golden import Golden
 from ..models import ModelSpec
-from ..settings import checked_settings
+from ..register.golden import Golden
 from ..teaching.golden_board import golden_from
-from ..windows import window_side_px
 from .datasets import Dataset, LabelledPair
 
 ALREADY_ALIGNED_PX = 2.0  # training adds as much misregistration anyway, and resampling would blur the golden
@@ -40,7 +39,7 @@ class Aligner:
         readers = {pair.golden_key: pair.golden for pair in dataset.pairs}
         self._locks = {key: threading.Lock() for key in readers}
         self._golden = lru_cache(GOLDENS_KEPT)(lambda key: _prepared(golden_from(readers[key](), dataset.kind)))
-        self._settings = checked_settings(kind=dataset.kind, mm_per_px=dataset.mm_per_px, model=spec.name)
+        self._dataset = dataset
         self._spec = spec
 
     def __call__(self, pair: LabelledPair) -> AlignedPair:
@@ -48,8 +47,8 @@ class Aligner:
         with self._locks[pair.golden_key]:
             golden = self._golden(pair.golden_key)
         view = golden.register(pair.capture())
-        color, twin, shape = view.pyramid[0], golden.image, view.pyramid[0].shape
-        zoom = window_side_px(golden, self._settings, self._spec) / self._spec.window_px
+        color, reference, shape = view.pyramid[0], golden.image, view.pyramid[0].shape
+        zoom = window_side_px(golden, self._dataset.kind, self._dataset.mm_per_px, self._spec) / self._spec.window_px
         size_wh = round(shape[1] / zoom), round(shape[0] / zoom)
         image_from_scene = resizing(size_wh[::-1], shape)
         golden_from_scene = view.golden_from_image @ image_from_scene
@@ -58,8 +57,8 @@ class Aligner:
             color = cv2.resize(color, size_wh, interpolation=cv2.INTER_AREA if zoom > 1 else cv2.INTER_LINEAR)
         frame_xy = corners(np.array([0, 0, *size_wh]))
         drift_px = np.abs(map_points(golden_from_scene, frame_xy) - frame_xy).max()
-        if twin.shape != color.shape or drift_px > ALREADY_ALIGNED_PX:
-            twin = golden.pyramid.sample(golden_from_scene, size_wh)
+        if reference.shape != color.shape or drift_px > ALREADY_ALIGNED_PX:
+            reference = golden.pyramid.sample(golden_from_scene, size_wh)
         height = golden_height = None
         if golden.heights and view.heights:
             grid_from_scene = resizing(golden.image.shape, golden.heights.mm.shape) @ golden_from_scene
@@ -67,7 +66,9 @@ class Aligner:
                 sample(side.mm, grid_from_scene, size_wh) for side in (view.heights, golden.heights)
             )
         boxes = (pair.boxes_xyxy * np.tile(np.divide(size_wh, shape[1::-1]), 2)).astype(np.float32)
-        return AlignedPair(color, twin, height, golden_height, boxes, pair.labels, golden.bilevel, twin is golden.image)
+        return AlignedPair(
+            color, reference, height, golden_height, boxes, pair.labels, golden.bilevel, reference is golden.image
+        )
 
 
 def _prepared(golden: Golden) -> Golden:

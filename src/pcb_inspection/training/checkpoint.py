@@ -8,7 +8,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 
 from ..errors import InputError
-from ..models.atomic import write_atomically
+from ..support.atomic import write_atomically
 from .trainer import Trainer
 
 CHECKPOINT_FILE = "checkpoint.safetensors"

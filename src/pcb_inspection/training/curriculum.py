@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import InputError
-from ..labels import ASSEMBLED_LABELS, BARE_LABELS
 from ..models import Architecture, ModelSpec
+from ..result import ASSEMBLED_LABELS, BARE_LABELS
 from ..simulation import training_window
 from .bilevel import painted, with_etching
 from .box_convention import BoxConvention, fit_box_convention

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ..errors import InputError
 from ..models import Architecture
-from ..models.spec import describe
+from ..support.schema import describe
 
 
 class TrainSettings(BaseModel):

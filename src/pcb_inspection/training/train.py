@@ -13,10 +13,10 @@ import torch
 
 from ..errors import InputError
 from ..models import ModelSpec, load_spec
-from ..models.atomic import write_atomically
 from ..models.networks.network import PairNetwork
 from ..models.spec import SPEC_FILE, model_folder
 from ..models.weights import load_network, save_model
+from ..support.atomic import write_atomically
 from .checkpoint import CHECKPOINT_FILE, restore_checkpoint, save_checkpoint
 from .curriculum import Curriculum, TrainingData, plan
 from .pool import WindowPool

@@ -1,6 +1,8 @@
-"""Boards that take several views, and panels. Each view has an ordinary recipe; their results merge into one."""
+"""Teach a board that takes several views, or a panel. The result is an ordinary `Recipe`."""
 
-from .survey import Survey, load_recipe
-from .surveyor import Surveyor, inspector_of
+from ..inspector import Inspector as Surveyor
+from ..recipe import Recipe
 
-__all__ = ["Survey", "Surveyor", "inspector_of", "load_recipe"]
+load_recipe = Recipe.load
+
+__all__ = ["Surveyor", "load_recipe"]

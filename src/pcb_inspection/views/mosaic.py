@@ -22,10 +22,10 @@ from ..geometry import (
     translation,
     turning,
 )
-from ..golden import Golden
-from ..height import golden_heights
-from ..intake import checked_depth
-from ..pyramid import Pyramid, to_grey
+from ..geometry.pyramid import Pyramid, to_grey
+from ..register.golden import Golden
+from ..register.height import golden_heights
+from ..register.intake import checked_depth
 from ..teaching.belt import find_board
 
 LONGEST_PX = 2400

@@ -5,18 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..cad.aligning import align
 from ..cad.design import Cad
 from ..cad.layout import Layout, Side
 from ..capture import Capture
 from ..errors import CaptureError, InputError
-from ..intake import checked_color
-from ..labels import Kind
+from ..recipe import Recipe
+from ..recipe.plan import MAX_VIEWS, Plan
+from ..register.intake import checked_color
+from ..result import Kind
 from ..teaching import teach
+from ..teaching.cad_alignment import align
 from ..teaching.from_cad import with_layouts
 from ..teaching.panel import Panel
 from .mosaic import Mosaic, piece_together
-from .survey import MAX_VIEWS, Plan, Survey
 
 
 def teach_views(
@@ -30,7 +31,7 @@ def teach_views(
     panel: Panel | None = None,
     cad: Cad | None = None,
     side: Side | None = None,
-) -> Survey:
+) -> Recipe:
     """`good(index)` gives that view of each good board, with the same board first every time. Raises InputError.
 
     `centers_mm` is where the camera stands for each view, to within 1 mm: x to the right and y down the image.
@@ -63,14 +64,14 @@ def teach_views(
                 recipe = with_layouts(recipe, [layout.moved(view_from_picture) for layout in layouts], good(index))
         except InputError as error:
             raise InputError(f"view {index + 1}: {error}") from error
-        views.append(recipe)
+        views.append(recipe.view)
     if not mosaic.has_edge:
         note = "no belt was found all round the board, so check on board.jpg that the views cover it"
         views[0] = replace(views[0], notes=(note, *views[0].notes))
     plan = Plan(
         name=name, mm_per_px=mosaic.mm_per_px, picture_from_goldens=np.array(mosaic.picture_from_views).tolist()
     )
-    return Survey(plan, tuple(views), mosaic.picture)
+    return Recipe(tuple(views), plan, mosaic.picture)
 
 
 def _layouts(mosaic: Mosaic, cad: Cad, side: Side | None, units_mm: np.ndarray | None) -> list[Layout]:

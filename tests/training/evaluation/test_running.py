@@ -7,7 +7,7 @@ import pytest
 from pcb_inspection import Capture
 from pcb_inspection.errors import InputError
 from pcb_inspection.files import read_capture
-from pcb_inspection.labels import ASSEMBLED_LABELS
+from pcb_inspection.result import ASSEMBLED_LABELS
 from pcb_inspection.training.datasets import Dataset, LabelledPair
 from pcb_inspection.training.evaluation import evaluate
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...errors import InputError
 from ...files.finding import entries, images_in, is_depth
-from ...labels import ASSEMBLED_LABELS, BARE_LABELS
+from ...result import ASSEMBLED_LABELS, BARE_LABELS
 
 UNSPLIT = "all"
 PART_NAMES = {"train": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}

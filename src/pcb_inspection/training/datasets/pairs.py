@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...capture import Capture
-from ...labels import Kind
+from ...result import Kind
 
 
 @dataclass(frozen=True, eq=False)

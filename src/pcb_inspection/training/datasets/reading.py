@@ -8,7 +8,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...files import DepthScale, image_size_wh, read_capture
-from ...labels import ASSEMBLED_LABELS, BARE_LABELS, Kind
+from ...result import ASSEMBLED_LABELS, BARE_LABELS, Kind
 from . import coco, deeppcb, voc, yolo
 from .companions import DepthFiles, assign_goldens
 from .listing import UNSPLIT, Entry, LabelledBox, Listing

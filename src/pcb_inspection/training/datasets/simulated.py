@@ -7,7 +7,7 @@ import numpy as np
 
 from ...capture import Capture
 from ...errors import InputError
-from ...labels import ASSEMBLED_LABELS
+from ...result import ASSEMBLED_LABELS
 from ...simulation import CAMERAS, HELD_OUT_STYLE, Simulator, darkened, noisy
 from .pairs import Dataset, LabelledPair
 

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from ...errors import InputError
-from ...labels import ASSEMBLED_LABELS, BARE_LABELS
+from ...result import ASSEMBLED_LABELS, BARE_LABELS
 from .listing import (
     Entry,
     LabelledBox,

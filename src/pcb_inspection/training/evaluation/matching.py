@@ -6,9 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from ...geometry import intersections, sizes
-from ...labels import ANOMALY
-from ...result import Defect, Result
+from ...geometry import areas, ious, overlaps
+from ...result import ANOMALY, Defect, Result
 
 # A call is on a defect when they share half of the smaller box, since an anomaly's tight box has a low IoU with a
 # label's loose one. A box over much of the board must not find everything, so its size is limited.
@@ -50,11 +49,9 @@ def boxes_of(calls: list[Defect]) -> np.ndarray:
 def match(boxes_xyxy: np.ndarray, labels: tuple[str, ...], calls: list[Defect]) -> list[Match]:
     """One call finds at most one defect. Calls with the right name pair up first, then those of higher IoU."""
     call_boxes = boxes_of(calls)
-    shared = intersections(boxes_xyxy, call_boxes)
-    true_area, call_area = sizes(boxes_xyxy).prod(-1)[:, None], sizes(call_boxes).prod(-1)[None]
-    iou = shared / (true_area + call_area - shared)
-    on_defect = (shared > 0) & (shared >= _LEAST_SHARED * np.minimum(true_area, call_area))
-    on_defect &= call_area <= _MOST_AREA_RATIO * true_area
+    iou = ious(boxes_xyxy, call_boxes)
+    on_defect = overlaps(boxes_xyxy, call_boxes) >= _LEAST_SHARED
+    on_defect &= areas(call_boxes) <= _MOST_AREA_RATIO * areas(boxes_xyxy)[:, None]
 
     candidates = [
         (labels[truth] == calls[call].label, iou[truth, call], truth, call) for truth, call in np.argwhere(on_defect)

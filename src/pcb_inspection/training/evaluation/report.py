@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ...extras import has_extra, needs_extra
 from ...result import Verdict
+from ...support.extras import has_extra, needs_extra
 from .counts import NOTHING, Counts, count
 from .gallery import Mistake
 from .matching import BoardOutcome

@@ -1,0 +1,5 @@
+"""What is asked of a registered board. Each check returns evidence and doubts; only the judge decides."""
+
+from .evidence import Check, Evidence, Findings
+
+__all__ = ["Check", "Evidence", "Findings"]

@@ -1,0 +1,1 @@
+"""Measure each part of a design, and each lead, against the recipe's limits."""

@@ -1,0 +1,1 @@
+"""Compare every pixel's colour and height with what the good boards showed there."""
