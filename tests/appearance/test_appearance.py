@@ -73,9 +73,14 @@ def test_a_defective_teaching_board_stands_out_and_blinds_nothing(backbone, coun
     assert appearance.score(defective).max() == pytest.approx(clean.score(defective).max(), rel=0.25)
 
 
-def test_a_look_taught_once_is_accepted(backbone):
-    appearance = teach_appearance([*good_boards(10), board(50, missing=1)], REGION, backbone)
-    assert appearance.score(board(50, missing=1)).max() == 0
+def test_a_look_taught_once_is_accepted_only_when_asked_for(backbone):
+    odd = board(50, missing=1)
+    appearance = teach_appearance([*good_boards(10), odd], REGION, backbone)
+    assert list(appearance.outvoted) == [10]
+    assert np.abs((np.array(appearance.outvoted[10]) + 0.5) * 8 - PARTS_XY[1][::-1]).max() < 16
+    assert appearance.score(odd).max() > 1
+    appearance = appearance.accepting(odd, np.ones(appearance.tolerance.usual.shape, bool))
+    assert appearance.score(odd).max() == 0
     assert appearance.score(board(99, missing=2)).max() > 1
 
 

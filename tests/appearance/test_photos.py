@@ -97,6 +97,20 @@ def test_a_look_that_is_accepted_in_a_box_changes_nothing_outside_it(line, photo
         assert Inspector(recipe).inspect(other).verdict == "pass"
 
 
+def test_a_part_that_two_of_eight_boards_lack_is_named_and_not_learnt(photo_recipe, photos):
+    locator = Inspector(Recipe.load(photo_recipe))
+
+    def without_part(capture):
+        color, image_from_golden = capture.color.copy(), np.linalg.inv(locator.inspect(capture).golden_from_image)
+        box = pixel_box(map_boxes(image_from_golden, np.array([880, 540, 1000, 640])), color.shape)
+        crop(color, box)[:] = (150, 85, 15)
+        return Capture(color)
+
+    recipe = teach(without_part(each) if index in (2, 5) else each for index, each in enumerate(photos["good"][:8]))
+    assert [note.split()[2] for note in recipe.notes if "left out" in note] == ["3", "6"]
+    assert Inspector(recipe).inspect(without_part(photos["good"][TAUGHT])).verdict == "fail"
+
+
 def test_two_photos_of_each_board_teach_as_well_as_one(photos):
     def placed_again(capture):
         return Capture(

@@ -107,8 +107,8 @@ def test_coloured_lamps_excuse_the_tint_of_leads_and_not_of_bodies(drawn):
         return board.capture(seed)[0]
 
     recipe = teach(map(lit, range(8)), "assembled", drawn.mm_per_px)
-    assert recipe.view.tolerances.iridescent
-    assert verdicts(recipe, lit(20), lit(21, (90, 135, 90))) == ["pass", "fail"]
+    assert (recipe.view.tolerances.iridescent, recipe.view.tolerances.appearance) == (True, None)
+    assert verdicts(recipe, lit(20), lit(21, (95, 125, 95))) == ["pass", "fail"]
 
 
 def test_more_boards_later_give_the_range_that_all_at_once_would(sim, good_captures, recipe):

@@ -108,24 +108,28 @@ def notes_on(found: list[Dissent]) -> list[str]:
     notes = []
     for number in sorted({each.number for each in found if each.is_outvoted}):
         first, *others = (each for each in found if each.is_outvoted and each.number == number)
-        more = f", and at {len(others)} more" if others else ""
-        notes.append(
-            f"teaching board {number} differs from the others at {_where(first)}{more}, so its look there was left "
-            "out. If it is good, teach it as a variant"
-        )
+        notes.append(outvoted_note(number, centers(first.box_xyxy), len(others)))
     unsettled = [each for each in found if not each.is_outvoted]
     boxes = as_boxes(each.box_xyxy for each in unsettled)
     for index, each in enumerate(unsettled):
         if not overlaps(boxes[index, None], boxes[:index]).any():
             notes.append(
-                f"the teaching boards disagree at {_where(each)}, and no look has a majority. All will pass there: "
-                "check that the boards are good, and teach from more"
+                f"the teaching boards disagree at {_where(centers(each.box_xyxy))}, and no look has a majority. "
+                "All will pass there: check that the boards are good, and teach from more"
             )
     return notes
 
 
-def _where(dissent: Dissent) -> str:
-    return "({:.0f}, {:.0f}) of the golden image".format(*centers(dissent.box_xyxy))
+def outvoted_note(number: int, golden_xy: np.ndarray, further_places: int = 0) -> str:
+    more = f", and at {further_places} more" if further_places else ""
+    return (
+        f"teaching board {number} differs from the others at {_where(golden_xy)}{more}, so its look there was left "
+        "out. If it is good, teach it as a variant"
+    )
+
+
+def _where(golden_xy: np.ndarray) -> str:
+    return "({:.0f}, {:.0f}) of the golden image".format(*golden_xy)
 
 
 def _ordinary(grid: np.ndarray) -> float:

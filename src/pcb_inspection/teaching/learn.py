@@ -15,12 +15,12 @@ from ..checks.surface.tolerances import Tolerances
 from ..recipe.settings import Settings
 from ..register.golden import Golden
 from .boards import Board, BoardFile
-from .consensus import dissents, mended_golden, notes_on, overrule, usual_look
+from .consensus import dissents, mended_golden, notes_on, outvoted_note, overrule, usual_look
 from .extremes import Population
 
 VARIED_SCORE = 2.5
 VARIED_BY_BOARDS = (10, 30), (4.5, VARIED_SCORE)  # a few boards span less, so the next lies further out
-TWINS_SCORE = 0.5
+COPIES_SCORE = 0.5
 VARIED_SPOTS = 8
 ENOUGH_VARIED = 15
 
@@ -61,7 +61,7 @@ def learn(
     if found:
         overrule(golden, boards, usual.look, [each for each in found if each.is_outvoted])
         trials = _leave_each_out(golden, elsewhere, boards, earlier, iridescent)
-    if varied := bool(earlier and earlier.appearance) or _varied(golden, elsewhere, boards, trials):
+    if varied := bool(earlier and earlier.appearance) or _varied(golden, elsewhere, boards, trials, iridescent):
         found = [each for each in found if each.in_height]
     if not earlier:
         flaws = [each.box_xyxy for each in found if each.is_outvoted and each.number == 1]
@@ -84,13 +84,17 @@ def with_appearance(
 ) -> tuple[Tolerances, list[str]]:
     """Learn the appearance from the snapshots of `older` boards and the new ones, and note those that stand out."""
     snapshots = _Decoded([*older, *boards.snapshots])
-    appearance = teach_appearance(snapshots, Framing(golden).region(), earlier.backbone if earlier else None)
-    notes = [
-        f"teaching board {number} differs from the others ({score:.1f} times the limit), and its look will pass. "
-        "If it is not a good board, teach again without it"
-        for number, score in zip(boards.numbers, appearance.teaching_scores[len(older) :], strict=True)
-        if score > 1
-    ]
+    framing = Framing(golden)
+    appearance = teach_appearance(snapshots, framing.region(), earlier.backbone if earlier else None)
+    notes = []
+    for index, number in enumerate(boards.numbers, len(older)):
+        if index in appearance.outvoted:
+            notes.append(outvoted_note(number, framing.in_golden(*appearance.outvoted[index])))
+        elif (score := appearance.teaching_scores[index]) > 1:
+            notes.append(
+                f"teaching board {number} differs from the others ({score:.1f} times the limit), and these are too few "
+                "to outvote it. Its look will pass: check that it is good, and teach from more"
+            )
     advice = (
         f". Teach {ENOUGH_VARIED} or more: with fewer, subtle defects escape" if len(snapshots) < ENOUGH_VARIED else ""
     )
@@ -119,15 +123,15 @@ def _color_score(trials: list[Trial]) -> float:
     return float(np.median([trial.scores[:2].max() for trial in trials]))
 
 
-def _varied(golden: Golden, settings: Settings, boards: BoardFile, trials: list[Trial]) -> bool:
+def _varied(golden: Golden, settings: Settings, boards: BoardFile, trials: list[Trial], iridescent: bool) -> bool:
     """Whether good boards differ so much in colour that a new one would leave the range of all of these."""
     if len(trials) < 4:
         return bool(trials) and all(trial.differs_widely for trial in trials)
     score = _color_score(trials)
-    if score > TWINS_SCORE:
+    if score > COPIES_SCORE:
         return bool(score > np.interp(len(trials), *VARIED_BY_BOARDS))
-    # A board photographed twice hides behind its twin when it is left out, but not when set against the first alone.
-    first = Comparison(golden, Population(islice(boards, 1)).tolerances(), settings)
+    # A board photographed twice hides behind its copy when it is left out, but not when set against the first alone.
+    first = Comparison(golden, Population(islice(boards, 1)).tolerances(), settings, by_tint=not iridescent)
     others = islice(boards, len(boards) // 2, None, max(1, len(boards) // 6))
     return bool(np.mean([_trial(first, board).differs_widely for board in others]) > 0.5)
 

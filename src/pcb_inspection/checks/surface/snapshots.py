@@ -3,7 +3,20 @@
 import cv2
 import numpy as np
 
-from ...geometry import centers, crop, grow, map_boxes, pixel_box, resizing, sample, scaling, sizes, square, translation
+from ...geometry import (
+    centers,
+    crop,
+    grow,
+    map_boxes,
+    map_points,
+    pixel_box,
+    resizing,
+    sample,
+    scaling,
+    sizes,
+    square,
+    translation,
+)
 from ...models.backbone import CELL_PX
 from ...register.golden import Golden, RegisteredBoard
 
@@ -51,6 +64,10 @@ class Framing:
         for box in grow(map_boxes(np.linalg.inv(self._golden_from_snapshot), golden_xyxy) / CELL_PX, reach_cells):
             crop(cells, pixel_box(box, cells.shape))[:] = True
         return cells
+
+    def in_golden(self, row: int, column: int) -> np.ndarray:
+        """The middle of one of the backbone's cells."""
+        return map_points(self._golden_from_snapshot, (np.array([column, row]) + 0.5) * CELL_PX)
 
     def on_cells(self, heat_map: np.ndarray, cell_px: float, cells_shape: tuple[int, ...]) -> np.ndarray:
         """A map over a snapshot, on a grid of cells over the golden image."""

@@ -13,7 +13,7 @@ FALSE_CALL_RATE = 0.025
 # The largest of many cells follows Gumbel's law. This is its quantile, in standard deviations above its mean.
 LIMIT_SIGMAS = (-math.log(-math.log(1 - FALSE_CALL_RATE)) - np.euler_gamma) * math.sqrt(6) / math.pi
 ODD_SIGMAS = 3.5
-TWIN_SHARE = 0.6  # of the usual distance between two boards
+COPY_SHARE = 0.6  # of the usual distance between two boards
 SPREAD_FLOOR = 0.2  # of the usual distance, so that a speck on a quiet place is no defect
 MIN_USUAL_DISTANCE = 4.0  # whitening puts the usual distance above this, unless the boards are copies
 
@@ -40,7 +40,7 @@ class Tolerance:
 def fit_tolerance(distances: np.ndarray, judged: np.ndarray) -> tuple[Tolerance, np.ndarray]:
     """A tolerance whose heat is 1 at the limit, and each board's highest heat when it is left out."""
     everyone = np.arange(len(distances))
-    boards = _without_twins(distances, judged)
+    boards = _without_copies(distances, judged)
     scores = _left_out_scores(distances, judged, boards, boards)
     scatter = max(PRIOR_SCORE_SIGMA, 1.4826 * np.median(np.abs(scores - np.median(scores))))
     # An odd board would widen both its places and the limit.
@@ -52,13 +52,13 @@ def fit_tolerance(distances: np.ndarray, judged: np.ndarray) -> tuple[Tolerance,
     return Tolerance(spread.usual, spread.allowed * limit), scores / limit
 
 
-def _without_twins(distances: np.ndarray, judged: np.ndarray) -> np.ndarray:
+def _without_copies(distances: np.ndarray, judged: np.ndarray) -> np.ndarray:
     """One of each set of near copies. A board that is left out while its copy stays in proves nothing."""
     apart = distances.mean((2, 3), where=judged)
     usual = np.median(apart[~np.eye(len(apart), dtype=bool)])
     kept = [0]
     for board in range(1, len(apart)):
-        if apart[board, kept].min() >= TWIN_SHARE * usual:
+        if apart[board, kept].min() >= COPY_SHARE * usual:
             kept.append(board)
     return np.array(kept if len(kept) > 1 else [0, 1])
 

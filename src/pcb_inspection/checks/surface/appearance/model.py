@@ -1,7 +1,7 @@
 """What good boards look like, and how a board is scored against that."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -25,6 +25,9 @@ class Appearance:
     bank: Bank
     tolerance: Tolerance
     teaching_scores: np.ndarray
+    outvoted: Mapping[int, tuple] = field(
+        default_factory=dict
+    )  # a cell by board, where its look is not learnt; not stored
 
     def score(self, image: np.ndarray) -> np.ndarray:
         """A float32 heat map over a registered uint8 image, with a value for each 8×8 pixels.

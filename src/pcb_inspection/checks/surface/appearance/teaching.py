@@ -12,6 +12,7 @@ from .bank import Bank
 from .features import FEATURES, describe, fit_whitening, grid_size_wh
 from .limits import fit_tolerance
 from .model import Appearance, check_image
+from .vote import from_majority, outvoted
 
 MIN_COVER = 0.3  # of a cell by the region: enough for a thin pin to be judged
 
@@ -44,5 +45,12 @@ def teach_appearance(
         board[:] = (board @ whitening).astype(np.float16)  # rounded as the recipe stores it, so saving changes nothing
 
     bank = Bank(np.moveaxis(features, 0, -1))
-    tolerance, scores = fit_tolerance(np.stack([bank.distances(board) for board in features]), judged)
-    return Appearance(region.shape, backbone, whitening, bank, tolerance, scores)
+    distances = np.stack([bank.distances(board) for board in features])
+    tolerance, scores = fit_tolerance(distances, judged)
+    places = {}
+    for number, cells in outvoted(distances, judged, tolerance, scores):
+        apart = from_majority(distances[..., cells])
+        features[number][cells] = features[apart.argmin(0), *np.nonzero(cells)]
+        places[number] = tuple(np.argwhere(cells)[apart[number].argmax()].tolist())
+    bank = Bank(np.moveaxis(features, 0, -1)) if places else bank
+    return Appearance(region.shape, backbone, whitening, bank, tolerance, scores, places)
