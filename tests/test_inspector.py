@@ -38,6 +38,7 @@ def test_each_defect_is_named_and_boxed_once(sim, inspector, defect):
 
 
 @pytest.mark.parametrize("turn_deg", [90, 180, -90])
+@pytest.mark.slow
 def test_a_turned_board_is_inspected_and_its_pose_says_so(sim, inspector, turn_deg):
     golden_deg = inspector.inspect(sim.board(1, rotation_deg=0).capture).pose.rotation_deg
     result = inspector.inspect(sim.board(1, rotation_deg=turn_deg).capture)
@@ -65,6 +66,7 @@ def test_six_pixels_of_dirt_fail_a_full_frame():
 
 
 @pytest.mark.parametrize("dense", [False, True])
+@pytest.mark.slow
 def test_a_defect_comes_out_once_wherever_the_seams_fall(dense):
     board = DrawnBoard(1, (640, 480))
     golden, _ = board.capture(0, turn_deg=0)
@@ -112,6 +114,7 @@ def test_boards_from_another_generator_are_judged_and_measured(seed, belt, board
 
 
 @pytest.mark.parametrize("grey", [False, True])
+@pytest.mark.slow
 def test_without_depth_or_scale_colour_is_inspected_and_no_length_is_guessed(sim, good_captures, grey):
     def color_only(capture):
         return Capture(cv2.cvtColor(capture.color, cv2.COLOR_BGR2GRAY) if grey else capture.color)

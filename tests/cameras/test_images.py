@@ -77,6 +77,7 @@ np.savez(sys.argv[2], **{e: bridge.imgmsg_to_cv2(bridge.cv2_to_imgmsg(sources[e]
 """
 
 
+@pytest.mark.slow
 def test_agrees_with_cv_bridge(tmp_path):
     def system_python(*arguments):
         return subprocess.run(["env", "-i", "/usr/bin/python3", "-c", *arguments], capture_output=True, text=True)

@@ -46,6 +46,7 @@ def by_sheet(folder, mm_per_px):
 
 
 @pytest.mark.parametrize("method", [by_touch, by_sheet])
+@pytest.mark.slow
 def test_the_pick_pose_is_within_a_fifth_of_a_millimetre_and_of_a_degree(method, sim, recipe_folder, tmp_path):
     assert json_lines(method(tmp_path, sim.mm_per_px))[0]["residual_mm"] < 0.1
     calibration = Calibration.load(tmp_path / "calibration.json")

@@ -34,6 +34,7 @@ def stained(capture, rng):
     return Capture(color, capture.depth_m)
 
 
+@pytest.mark.slow
 def test_no_board_passes_with_a_score_past_the_limit(inspector, good_captures):
     rng = np.random.default_rng(0)
     results = [inspector.inspect(stained(good_captures[number % 6], rng)) for number in range(40)]
@@ -54,6 +55,7 @@ def test_a_stain_at_the_frames_edge_is_not_lost_with_a_weak_name():
     assert any(1 <= score < 2.5 for score in scores)
 
 
+@pytest.mark.slow
 def test_a_further_defect_never_makes_a_board_pass(sim, inspector):
     rng = np.random.default_rng(1)
     unproved = sim.board(5).capture
@@ -81,6 +83,7 @@ def assert_local(recipe, capture, other, box_xyxy, reach_px):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_a_change_to_a_recipe_changes_no_score_outside_its_region(sim, recipe, inspector, seed):
     board = sim.board(seed, defects=3)
     box = map_boxes(inspector.inspect(board.capture).golden_from_image, np.array(board.defects[0].box_xyxy))

@@ -106,6 +106,7 @@ CLOUD_FORMS = [
 
 @pytest.mark.parametrize(("name", "options"), CLOUD_FORMS)
 @pytest.mark.parametrize("units_per_m", [1, 1000])
+@pytest.mark.slow
 def test_a_shuffled_cloud_gives_its_depth_map_back(name, options, units_per_m, open3d, depth_m, tmp_path):
     points = np.random.default_rng(0).permutation(xyz(depth_m)[np.isfinite(depth_m)])
     write_cloud(open3d, tmp_path / name, points * units_per_m, **options)

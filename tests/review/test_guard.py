@@ -17,6 +17,7 @@ def test_it_does_not_start_on_another_address_without_a_login(tmp_path):
         assert (result.exit_code, "--add-user" in result.stderr) == (2, True)
 
 
+@pytest.mark.slow
 def test_a_rebound_name_or_another_origin_is_refused(shift):
     client, url = create_app(shift.folder).test_client(), f"/review/{shift.ids['STAIN']}/0"
     decision = {"seen": 0, "decision": "confirmed"}

@@ -19,6 +19,7 @@ def test_like_boards_teach_without_remark(recipe):
 
 
 @pytest.mark.parametrize("place", [0, 3])
+@pytest.mark.slow
 def test_a_defective_teaching_board_is_pointed_out_and_its_defect_is_not_learnt(sim, good_captures, place):
     bad = sim.board(7, defects=["component_missing"]).capture
     recipe = teach([*good_captures[:place], bad, *good_captures[place:4]], "assembled", sim.mm_per_px)
@@ -49,6 +50,7 @@ def named(recipe):
     return [int(number) for note in recipe.notes for number in re.findall(r"teaching board (\d+) differs", note)]
 
 
+@pytest.mark.slow
 def test_a_chip_that_two_of_eight_boards_lack_is_not_learnt_as_optional(drawn):
     boards = [drawn.capture(seed, "component_missing" if seed in (0, 5) else None)[0] for seed in range(8)]
     recipe = teach(boards, "assembled", drawn.mm_per_px)
@@ -73,6 +75,7 @@ def test_where_half_of_the_boards_lack_a_chip_more_boards_are_asked_for(drawn):
     assert verdicts(recipe, drawn.capture(20)[0], drawn.capture(20, "solder_bridging")[0]) == ["pass", "fail"]
 
 
+@pytest.mark.slow
 def test_specks_on_most_boards_change_no_limit_elsewhere(drawn):
     def with_speck(seed, x):
         capture = drawn.capture(seed, turn_deg=0)[0]
