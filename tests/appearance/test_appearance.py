@@ -8,6 +8,8 @@ from safetensors.numpy import load, save
 from pcb_inspection.checks.surface.appearance import Appearance, teach_appearance
 from pcb_inspection.errors import InputError
 
+pytestmark = pytest.mark.slow
+
 REGION = np.zeros((128, 216), bool)
 REGION[8:120, 8:160] = True
 PARTS_XY = [(30, 30), (80, 30), (130, 30), (30, 70), (130, 70)]
@@ -41,7 +43,6 @@ def appearance(backbone):
 
 
 @pytest.mark.parametrize(("count", "most_rejected"), [(2, 0.2), (3, 0.15), (5, 0.1), (10, 0.05), (50, 0.05)])
-@pytest.mark.slow
 def test_good_boards_pass_and_a_blob_fails(backbone, count, most_rejected):
     appearance = teach_appearance(good_boards(count), REGION, backbone)
     assert rejected_share(appearance) <= most_rejected

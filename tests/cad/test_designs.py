@@ -16,6 +16,8 @@ from pcb_inspection.teaching.golden_board import golden_from
 
 from ..cli.running import json_lines, run
 
+pytestmark = pytest.mark.slow
+
 
 def miss_mm(cad, side, board, layout):
     """The most that a corner of the board lies off."""
@@ -42,7 +44,6 @@ def test_copper_is_drawn_true_to_size(cad):
 
 
 @pytest.mark.parametrize(("side", "turn", "scale"), [("top", 2, 0.04), ("top", 181, None), ("bottom", -88, 0.04)])
-@pytest.mark.slow
 def test_the_cad_is_found_at_any_turn_and_on_either_side(cad, side, turn, scale):
     board = Simulator(1, CAMERAS["small"], design=cad_design(cad, side)).board(1, rotation_deg=turn)
     layout = align(cad, golden_from(board.capture, "assembled"), scale, side if side == "bottom" else None)
@@ -50,7 +51,6 @@ def test_the_cad_is_found_at_any_turn_and_on_either_side(cad, side, turn, scale)
     assert miss_mm(cad, side, board, layout) < 0.1
 
 
-@pytest.mark.slow
 def test_another_design_is_not_found_and_picked_points_are_checked(cad, recipe):
     with pytest.raises(InputError, match="--cad-point"):
         align(cad, recipe.view.golden, recipe.mm_per_px)
@@ -62,7 +62,6 @@ def test_another_design_is_not_found_and_picked_points_are_checked(cad, recipe):
         align(cad, recipe.view.golden, recipe.mm_per_px, picks=[*picks[:2], ("U1", (500, 100))])
 
 
-@pytest.mark.slow
 def test_from_cad_alone_to_a_defect_with_its_designator_and_pin(files, cad, tmp_path):
     design = ["--placements", files[0], "--gerbers", files[1]]
     assert run("simulate", tmp_path, "--camera", "small", "--good", 5, "-n", 1, *design).exit_code == 0
@@ -83,7 +82,6 @@ def test_from_cad_alone_to_a_defect_with_its_designator_and_pin(files, cad, tmp_
 
 
 @pytest.mark.parametrize("photographed", [False, True])
-@pytest.mark.slow
 def test_a_bare_board_is_inspected_against_its_gerber_copper(cad, tmp_path, photographed):
     teach_from_gerbers(cad, 0.02).with_settings(limits=PRESETS["class2"]).save(tmp_path)
     inspector = Inspector(Recipe.load(tmp_path))
@@ -124,7 +122,6 @@ def test_a_bare_board_is_inspected_against_its_gerber_copper(cad, tmp_path, phot
         ("kicad_pslab_v6", "Pos*"),
     ],
 )
-@pytest.mark.slow
 def test_a_real_design_is_rendered_and_found_again(data_folder, name, pattern):
     folder = data_folder / "cad" / name
     cad = Cad.read(sorted(folder.glob(pattern)), [folder])

@@ -13,6 +13,8 @@ from pcb_inspection.geometry import centers, map_points
 from ..cli.running import json_lines, run
 from .inspecting import inspected
 
+pytestmark = pytest.mark.slow
+
 SIZE = (800, 680)
 GRID = np.array([(u, v) for u in (60, 400, 740) for v in (50, 340, 630)], float)
 
@@ -46,7 +48,6 @@ def by_sheet(folder, mm_per_px):
 
 
 @pytest.mark.parametrize("method", [by_touch, by_sheet])
-@pytest.mark.slow
 def test_the_pick_pose_is_within_a_fifth_of_a_millimetre_and_of_a_degree(method, sim, recipe_folder, tmp_path):
     assert json_lines(method(tmp_path, sim.mm_per_px))[0]["residual_mm"] < 0.1
     calibration = Calibration.load(tmp_path / "calibration.json")

@@ -11,6 +11,8 @@ from pcb_inspection.store.records import Records
 
 from .inspecting import inspected
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def boards(sim, recipe_folder):
@@ -53,7 +55,6 @@ def test_the_oldest_captures_make_room_and_their_records_stay(boards, tmp_path):
     assert all(records.get(record.id) and records.evidence(record.id, 0) for record in written)
 
 
-@pytest.mark.slow
 def test_of_good_boards_only_the_last_dozen_samples_stay(boards, tmp_path):
     written = record_all(tmp_path, [boards[1], *[boards[0]] * 14])
     assert kept_ids(tmp_path) == [record.id for record in written[:1] + written[3:]]

@@ -21,6 +21,8 @@ from pcb_inspection.simulation.shapes import Pose
 from pcb_inspection.simulation.styles import STYLES
 from pcb_inspection.teaching.from_cad import with_cad
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def gauged(sim, recipe, good_captures, tmp_path_factory):

@@ -4,8 +4,9 @@ import pytest
 
 from .running import json_lines, run
 
+pytestmark = pytest.mark.slow
 
-@pytest.mark.slow
+
 def test_the_simulator_is_scored_and_reported(tmp_path):
     result = run("evaluate", "simulator", "--camera", "small", "--limit", 5, "--condition", "darkened", "-o", tmp_path)
     assert result.exit_code == 0
@@ -17,7 +18,6 @@ def test_the_simulator_is_scored_and_reported(tmp_path):
     assert {path.name for path in tmp_path.glob("*.png")} == {"confusion.png", "mistakes.png", "pr_curves.png"}
 
 
-@pytest.mark.slow
 def test_deeppcb_is_scored_as_released(deeppcb_sample):
     (metrics,) = json_lines(run("evaluate", deeppcb_sample, "--json"))
     assert (metrics["boards"], metrics["errors"], metrics["simulated"]) == (10, [], False)

@@ -12,6 +12,8 @@ from ..cameras.messages import TYPES
 from ..files.recording import frames, write_bag
 from .running import json_lines, run
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def defective(sim):

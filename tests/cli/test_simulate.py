@@ -10,6 +10,8 @@ from pcb_inspection.result import ASSEMBLED_LABELS
 from pcb_inspection.simulation import CAMERAS, HARD_CASES, STYLES
 from pcb_inspection.training.datasets import read_dataset
 
+pytestmark = pytest.mark.slow
+
 
 def simulate(out, *options):
     return CliRunner().invoke(main, ["simulate", str(out), "--camera", "small", "--good", "2", "-n", "2", *options])
@@ -37,7 +39,6 @@ def test_it_writes_a_set_that_reads_back_with_the_printed_labels(tmp_path):
     assert len({file.read_bytes() for file in tmp_path.rglob("*.png")}) == 4
 
 
-@pytest.mark.slow
 def test_the_printed_commands_work(tmp_path):
     result = simulate(tmp_path / "my boards", "--good", "4")
     teach, inspect, _ = (shlex.split(line)[1:] for line in result.stdout.splitlines()[-3:])

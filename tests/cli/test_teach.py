@@ -8,6 +8,8 @@ from pcb_inspection.files import write_capture
 
 from .running import json_lines, run
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def good(good_captures, tmp_path_factory):

@@ -8,13 +8,14 @@ from pcb_inspection.store.decisions import decide
 from ..cli.running import run
 from .conftest import HOSTILE
 
+pytestmark = pytest.mark.slow
+
 
 def report(shift, out, *options):
     assert run("report", "--records", shift.folder, "-o", out, *options).exit_code == 0
     return out.read_text("utf-8-sig")
 
 
-@pytest.mark.slow
 def test_a_report_needs_nothing_else_and_keeps_a_serial_as_text(shift, tmp_path):
     for name, options, pictures in (("shift", ["--hours", 8], 5 * 4 + 1), ("board", [HOSTILE], 2 * 4 + 1)):
         text = report(shift, tmp_path / f"{name}.html", *options)

@@ -14,6 +14,8 @@ from pcb_inspection.ros.qos import LATCHED
 
 from .client import Client, Process, new_namespace
 
+pytestmark = pytest.mark.slow
+
 EXAMPLE = Path(__file__).parents[2] / "examples" / "robot_server.py"
 
 
@@ -75,7 +77,6 @@ def start_cell(tmp_path):
     assert [cell.ctrl_c() for cell in cells] == [0]
 
 
-@pytest.mark.slow
 def test_boards_go_to_their_bins_in_order_and_a_failed_move_holds_the_rest(start_cell):
     robot = start_cell("robot_sim", "robot:=sim", "error_bin:=bench")
     assert not robot.reset("retry")
@@ -100,7 +101,6 @@ def test_boards_go_to_their_bins_in_order_and_a_failed_move_holds_the_rest(start
         ("external", {"calibration_id": "c", "simulated": True}, {"state": "holding"}),
     ],
 )
-@pytest.mark.slow
 def test_a_real_robot_is_not_commanded_unasked_uncalibrated_or_for_a_simulated_board(
     start_cell, setting, result, state
 ):
@@ -110,7 +110,6 @@ def test_a_real_robot_is_not_commanded_unasked_uncalibrated_or_for_a_simulated_b
     assert robot.goals == []
 
 
-@pytest.mark.slow
 def test_the_example_server_moves_boards_and_a_repeated_defect_raises_an_alarm(start_cell, tmp_path):
     line = start_cell(None, "robot:=external")
     server = Process([sys.executable, EXAMPLE, "--ros-args", "-r", f"__ns:=/{line.namespace}"], tmp_path / "robot")

@@ -12,6 +12,8 @@ from visualization_msgs.msg import Marker, MarkerArray
 from pcb_inspection import Capture, Inspector
 from pcb_inspection.ros.qos import EVERY_KEPT
 
+pytestmark = pytest.mark.slow
+
 
 def values(status):
     return {pair.key: pair.value for pair in status.values}
@@ -78,7 +80,6 @@ def test_views_are_drawn_only_for_subscribers(client, product):
     assert (box.pose.position.x, box.pose.position.y) == pytest.approx(np.nanmean(around, (0, 1)), abs=0.0003)
 
 
-@pytest.mark.slow
 def test_detections(request, product):
     vision_msgs = pytest.importorskip("vision_msgs.msg", reason="vision_msgs is not among the ROS wheels")
     client = request.getfixturevalue("client")

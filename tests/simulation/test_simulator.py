@@ -13,6 +13,8 @@ from pcb_inspection.simulation import CAMERAS, HELD_OUT_STYLE, STYLES, Camera, S
 from pcb_inspection.simulation import simulator as simulator_module
 from pcb_inspection.simulation.shapes import boxes_touch
 
+pytestmark = pytest.mark.slow
+
 SMALL = CAMERAS["small"]
 SQUARE = {"rotation_deg": 0, "offset_mm": (0, 0)}
 
@@ -35,7 +37,6 @@ def corners_px(simulator, board):
 
 
 @pytest.mark.parametrize("name", CAMERAS)
-@pytest.mark.slow
 def test_each_camera_gives_a_marked_capture_of_its_size(name):
     camera = CAMERAS[name]
     board = Simulator(0, camera).board(0)

@@ -11,6 +11,8 @@ from pcb_inspection.simulation.catalogue import CATALOGUE, training_package
 from pcb_inspection.simulation.chance import Chance
 from pcb_inspection.simulation.styles import random_style
 
+pytestmark = pytest.mark.slow
+
 SIZE_PX = 128
 
 
@@ -40,7 +42,6 @@ def test_a_window_has_the_stated_shapes_and_depends_on_the_generator_alone(size_
     np.testing.assert_equal(vars(window), vars(again))
 
 
-@pytest.mark.slow
 def test_boxes_lie_inside_and_some_are_cut_by_the_edge(windows):
     assert all(window.boxes_xyxy.shape == (len(window.labels), 4) for window in windows)
     boxes = np.concatenate([window.boxes_xyxy for window in windows])
@@ -56,7 +57,6 @@ def test_classes_are_balanced_and_a_quarter_is_clean(windows):
     assert any(len(window.labels) > 2 for window in windows)
 
 
-@pytest.mark.slow
 def test_scale_colour_and_depth_faults_vary_widely(windows):
     scales = [window.mm_per_px for window in windows]
     assert min(scales) < 0.015 < 0.15 < max(scales)

@@ -9,6 +9,8 @@ from pcb_inspection.teaching.belt import find_board
 
 from ..drawn import DrawnBoard
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("with_depth", [True, False])
 @pytest.mark.parametrize("style", STYLES)

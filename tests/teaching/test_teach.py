@@ -13,13 +13,14 @@ from pcb_inspection.teaching import teach_more
 
 from ..drawn import DrawnBoard
 
+pytestmark = pytest.mark.slow
+
 
 def test_like_boards_teach_without_remark(recipe):
     assert (recipe.boards, recipe.notes, recipe.uses_depth, recipe.settings.model) == (6, (), True, "assembled")
 
 
 @pytest.mark.parametrize("place", [0, 3])
-@pytest.mark.slow
 def test_a_defective_teaching_board_is_pointed_out_and_its_defect_is_not_learnt(sim, good_captures, place):
     bad = sim.board(7, defects=["component_missing"]).capture
     recipe = teach([*good_captures[:place], bad, *good_captures[place:4]], "assembled", sim.mm_per_px)
@@ -50,7 +51,6 @@ def named(recipe):
     return [int(number) for note in recipe.notes for number in re.findall(r"teaching board (\d+) differs", note)]
 
 
-@pytest.mark.slow
 def test_a_chip_that_two_of_eight_boards_lack_is_not_learnt_as_optional(drawn):
     boards = [drawn.capture(seed, "component_missing" if seed in (0, 5) else None)[0] for seed in range(8)]
     recipe = teach(boards, "assembled", drawn.mm_per_px)
@@ -75,7 +75,6 @@ def test_where_half_of_the_boards_lack_a_chip_more_boards_are_asked_for(drawn):
     assert verdicts(recipe, drawn.capture(20)[0], drawn.capture(20, "solder_bridging")[0]) == ["pass", "fail"]
 
 
-@pytest.mark.slow
 def test_specks_on_most_boards_change_no_limit_elsewhere(drawn):
     def with_speck(seed, x):
         capture = drawn.capture(seed, turn_deg=0)[0]
@@ -101,7 +100,6 @@ def test_a_bridge_beside_an_accepted_variant_fails(drawn):
     assert [defect.label for defect in result.defects] == ["solder_bridging"]
 
 
-@pytest.mark.slow
 def test_coloured_lamps_excuse_the_tint_of_leads_and_not_of_bodies(drawn):
     def lit(seed, chip_bgr=(110, 110, 110)):
         board = DrawnBoard(2)
@@ -167,7 +165,6 @@ def test_the_recipe_picks_the_model_that_suits_it(good_captures):
     assert models == ["bare-color", "bare-color", "bare-bilevel", "bare-bilevel"]
 
 
-@pytest.mark.slow
 def test_memory_does_not_grow_with_the_number_of_boards(good_captures):
     def peak_bytes(count):
         tracemalloc.start()
@@ -204,7 +201,6 @@ def test_bad_teaching_is_refused_with_its_cause(good_captures, words, arguments)
         teach(**arguments(good_captures[0]))
 
 
-@pytest.mark.slow
 def test_solder_under_coloured_lamps_is_not_judged_by_tint(recipe, tmp_path):
     sim = Simulator(2, CAMERAS["small"], "tricolor")
     first = teach((sim.board(100 + seed).capture for seed in range(7)), "assembled", sim.mm_per_px)

@@ -26,6 +26,8 @@ from pcb_inspection.training.windows import draw_arrays
 from ultralytics.utils.loss import v8DetectionLoss
 from ultralytics.utils.ops import xyxy2xywh
 
+pytestmark = pytest.mark.slow
+
 CPU = torch.device("cpu")
 SIMULATED = TrainingData(simulated=True)
 
@@ -57,7 +59,6 @@ def test_the_loss_equals_ultralytics_own():
 
 
 @pytest.mark.parametrize("choices", [{}, {"optimizer": "sgd", "learning_rate": 0.02}])
-@pytest.mark.slow
 def test_the_loss_falls(choices):
     trainer, batch = small_run(**choices)
     losses = [trainer.step(batch, 0.1).item() for _ in range(30)]
